@@ -1,0 +1,1 @@
+"""The Quakecast service: it evaluates what `training` fitted."""

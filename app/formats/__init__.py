@@ -1,0 +1,1 @@
+"""Catalog files: bytes to events and back. Units are converted here."""

@@ -1,0 +1,1 @@
+"""Evaluation of fitted models. Training and serving both forecast through this package."""

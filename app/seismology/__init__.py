@@ -1,0 +1,1 @@
+"""Seismology as plain functions: arrays in, values out."""

@@ -1,0 +1,61 @@
+"""Earthquakes as columns."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from app.seismology.arrays import Flags, Floats, Ints
+
+# M2.3 reaches a threshold of 23 * 0.1, also after a trip through float32.
+MAGNITUDE_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    """Earthquakes in order of time. Every one has a magnitude; an unknown depth is NaN."""
+
+    time_us: Ints
+    latitude: Floats
+    longitude: Floats
+    depth_km: Floats
+    magnitude: Floats
+
+    @classmethod
+    def of(
+        cls,
+        time_us: ArrayLike = (),
+        latitude: ArrayLike = (),
+        longitude: ArrayLike = (),
+        depth_km: ArrayLike = (),
+        magnitude: ArrayLike = (),
+    ) -> Self:
+        """Sort columns into a catalog. Ties in time fall the same way whatever the input order."""
+        times = np.asarray(time_us, np.int64)
+        others = [np.asarray(c, np.float64) for c in (latitude, longitude, depth_km, magnitude)]
+        in_order = (times[1:] > times[:-1]).all()
+        order = np.arange(len(times)) if in_order else np.lexsort((*others, times))
+        return cls(times[order], *(column[order] for column in others))
+
+    @property
+    def columns(self) -> tuple[NDArray[Any], ...]:
+        return self.time_us, self.latitude, self.longitude, self.depth_km, self.magnitude
+
+    def __len__(self) -> int:
+        return len(self.time_us)
+
+    def __getitem__(self, rows: slice | Flags | Ints) -> Self:
+        return type(self)(*(column[rows] for column in self.columns))
+
+    def __add__(self, other: Self) -> Self:
+        return self.of(*map(np.concatenate, zip(self.columns, other.columns, strict=True)))
+
+    def between(self, start_us: int | None, end_us: int | None) -> Self:
+        """The events in `[start, end)`; None leaves that side open."""
+        first = None if start_us is None else self.time_us.searchsorted(start_us)
+        last = None if end_us is None else self.time_us.searchsorted(end_us)
+        return self[first:last]
+
+    def reaching(self, magnitude: float) -> Self:
+        return self[self.magnitude >= magnitude - MAGNITUDE_TOLERANCE]

@@ -1,0 +1,1 @@
+"""Fits the models that `app` serves, and scores them."""
