@@ -4,8 +4,25 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.postgres import fresh_database
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+# The settings of whoever runs the tests must not lead one to a real database or feed.
+for name in list(os.environ):
+    if name.startswith("QUAKECAST_") and not name.startswith("QUAKECAST_TEST_"):
+        del os.environ[name]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(scope="session")
@@ -15,3 +32,21 @@ def real_data():
     if not folder:
         pytest.skip("QUAKECAST_TEST_DATA does not name the folder of real catalogs")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def postgres_url():
+    """A new, empty PostgreSQL database."""
+    server_url = os.environ.get("QUAKECAST_TEST_POSTGRES")
+    if not server_url:
+        pytest.skip("QUAKECAST_TEST_POSTGRES does not name a PostgreSQL server")
+    with fresh_database(server_url) as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """A new, empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'test.db'}"
+    return request.getfixturevalue("postgres_url")

@@ -1,0 +1,1 @@
+"""Each module but `harness` is a subject, whose `rows()` yields its measurements."""
