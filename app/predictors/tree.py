@@ -1,0 +1,103 @@
+"""A model tree: yes-or-no questions that lead to a linear equation."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
+
+from app.seismology.arrays import Floats
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Leaf(_Part):
+    """An equation, and the number of training rows that reached it."""
+
+    intercept: float
+    coefficients: dict[str, float]
+    rows: PositiveInt
+
+    def value(self, values: Mapping[str, float]) -> float:
+        return self.intercept + sum(c * values[name] for name, c in self.coefficients.items())
+
+    def equation(self) -> str:
+        """The right-hand side to four significant figures, such as `2.377 - 11.28 * db`."""
+        terms = (
+            f" {'-' if c < 0 else '+'} {abs(c):.4g} * {name}"
+            for name, c in self.coefficients.items()
+        )
+        return f"{self.intercept:.4g}{''.join(terms)}"
+
+
+class Split(_Part):
+    """Rows whose `feature` is at most `threshold` go left."""
+
+    feature: str
+    threshold: float
+    left: "Split | Leaf"
+    right: "Split | Leaf"
+
+
+Node = Split | Leaf
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """A node and all below it, each before its children, left before right."""
+    yield node
+    if isinstance(node, Split):
+        yield from walk(node.left)
+        yield from walk(node.right)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """How one row was answered. In `values`, each `missing` feature has its training mean."""
+
+    path: list[Split]
+    leaf: Leaf
+    values: dict[str, float]
+    missing: list[str]
+    prediction: float
+
+
+class ModelTree(_Part):
+    """A fitted tree. A missing (not finite) value counts as its feature's training mean."""
+
+    features: tuple[str, ...]
+    means: tuple[float, ...]
+    root: Node
+
+    @model_validator(mode="after")
+    def _uses_only_its_features(self) -> Self:
+        if not len(set(self.features)) == len(self.features) == len(self.means):
+            raise ValueError("a tree needs distinct features, each with a mean")
+        for node in walk(self.root):
+            used = [node.feature] if isinstance(node, Split) else node.coefficients
+            if unknown := set(used).difference(self.features):
+                raise ValueError(f"the tree uses an undeclared feature, {min(unknown)!r}")
+        return self
+
+    @property
+    def leaves(self) -> list[Leaf]:
+        return [node for node in walk(self.root) if isinstance(node, Leaf)]
+
+    def predict(self, rows: Floats) -> Floats:
+        """One value for each of `(rows, features)`."""
+        return np.array([self.explain(row).prediction for row in rows.tolist()])
+
+    def explain(self, row: Sequence[float] | Floats) -> Explanation:
+        """The splits that one row passes, the leaf that it reaches, and that leaf's value."""
+        values = dict(zip(self.features, map(float, row), strict=True))
+        missing = [name for name, value in values.items() if not math.isfinite(value)]
+        for name in missing:
+            values[name] = self.means[self.features.index(name)]
+        path, node = [], self.root
+        while isinstance(node, Split):
+            path.append(node)
+            node = node.left if values[node.feature] <= node.threshold else node.right
+        return Explanation(path, node, values, missing, node.value(values))
