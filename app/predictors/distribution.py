@@ -1,0 +1,52 @@
+"""The distribution of a window's largest magnitude."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from app.seismology.arrays import Floats
+from app.seismology.windows import STEP, thresholds
+
+MAX_HAZARD = 12.0  # no forecast claims more than 0.999994
+TAIL_STEPS = 20  # how far past the last threshold the slope of the last step is carried on
+
+
+def probability_of(hazard: Floats) -> Floats:
+    return -np.expm1(-np.minimum(hazard, MAX_HAZARD))
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """Given by its hazard, `-log P(no event reaches m)`, at each threshold m.
+
+    Between thresholds the hazard is log-linear, as under the Gutenberg-Richter law.
+    """
+
+    mc: float
+    hazard: Floats
+
+    @property
+    def exceedance(self) -> Floats:
+        """P(largest magnitude >= m) at each threshold."""
+        return probability_of(self.hazard)
+
+    def probabilities(self, magnitudes: ArrayLike) -> Floats:
+        """P(largest magnitude >= m), for magnitudes of Mc and above."""
+        return probability_of(np.exp(np.interp(np.asarray(magnitudes, float), *self._curve)))
+
+    def probability(self, magnitude: float) -> float:
+        return float(self.probabilities(magnitude))
+
+    def quantile(self, share: float) -> float:
+        """The magnitude below which `share` of the outcomes lie, given that one reaches Mc."""
+        magnitudes, log_hazard = self._curve
+        wanted = np.log(-np.log1p((1 - share) * np.expm1(-self.hazard[0])))
+        return float(np.interp(-wanted, -log_hazard, magnitudes))
+
+    @cached_property
+    def _curve(self) -> tuple[Floats, Floats]:
+        magnitudes, logs = thresholds(self.mc), np.log(self.hazard)
+        far = logs[-1] + TAIL_STEPS * min(logs[-1] - logs[-2], -STEP)
+        return np.append(magnitudes, magnitudes[-1] + TAIL_STEPS * STEP), np.append(logs, far)
