@@ -1,0 +1,76 @@
+"""An agency's magnitudes on the scale that a bundle was fitted on."""
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from app.seismology.arrays import Floats, Ints
+from app.seismology.times import DAY_US
+
+WEEK_US = 7 * DAY_US
+RATE_WINDOW_US = 52 * WEEK_US
+MAX_SHIFT = 0.5  # the most by which the observed rate moves a magnitude
+PRIOR_EVENTS = 30  # with this many measured events, the observed rate and the line weigh the same
+
+
+class Line(BaseModel, frozen=True, allow_inf_nan=False):
+    """`intercept + slope * m`, fitted on the events that two catalogs share."""
+
+    magnitude_type: str
+    intercept: float
+    slope: float = Field(gt=0)
+    lowest: float  # the range of the agency's magnitudes among those events
+    highest: float
+    pairs: int
+    mean_difference: float
+    scatter: float  # standard deviation around the line
+
+    def convert(self, magnitude: float) -> float:
+        """Above the measured range, the difference stays what it is at its top."""
+        measured = min(magnitude, self.highest)
+        return self.intercept + self.slope * measured + magnitude - measured
+
+
+class Conversion(BaseModel, frozen=True, allow_inf_nan=False):
+    """A line for each of an agency's magnitude types, and a yardstick for the events below them.
+
+    The bundle's catalog had `count_ratio` counted events, which are those above `edge`, for each
+    event above `pivot`, where the measured range starts. Both are on the bundle's scale.
+    """
+
+    agency: str | None
+    lines: tuple[Line, ...] = Field(min_length=1)
+    edge: float
+    pivot: float
+    count_ratio: float = Field(gt=0)
+
+    def line(self, magnitude_type: str, source: str | None) -> Line | None:
+        """Moment magnitudes are on one scale by definition: only the measured agency's move."""
+        name = magnitude_type.casefold()
+        if name.startswith("mw") and (not source or source.casefold() != self.agency):
+            return None
+        return next((line for line in self.lines if line.magnitude_type.casefold() == name), None)
+
+    def shift(self, time_us: Ints, magnitude: Floats) -> float:
+        """What to add at `edge` so that these events keep the bundle's `count_ratio`.
+
+        `magnitude` has been through the lines. Weeks with no event well below `pivot` come from
+        a file cut at a higher magnitude, and are left out.
+        """
+        week = time_us // WEEK_US
+        magnitude = magnitude[np.isin(week, week[magnitude < (self.edge + self.pivot) / 2])]
+        levels, counts = np.unique(magnitude[magnitude > self.edge - MAX_SHIFT], return_counts=True)
+        if len(levels) < 2 or self.pivot - self.edge < 2 * MAX_SHIFT:
+            return 0.0
+        measured = np.count_nonzero(magnitude > self.pivot)
+        weight = measured / (measured + PRIOR_EVENTS)
+        counted = np.count_nonzero(magnitude > self.edge)
+        wanted = weight * self.count_ratio * measured + (1 - weight) * counted
+        # Magnitudes come in steps, so the threshold goes half a step below the best level.
+        best = int(np.argmin(np.abs(np.cumsum(counts[::-1])[::-1] - wanted)))
+        threshold = levels[best] - np.diff(levels)[max(best - 1, 0)] / 2
+        threshold = np.clip(threshold, self.edge - MAX_SHIFT, self.edge + MAX_SHIFT)
+        return float(self.edge - threshold) if measured else 0.0
+
+    def shifted(self, magnitude: Floats, shift: float) -> Floats:
+        """Apply a shift that fades to nothing at `pivot`."""
+        return magnitude + np.interp(magnitude, (self.edge - shift, self.pivot), (shift, 0.0))
