@@ -1,0 +1,70 @@
+"""Quantitative association rules: intervals of indicators, and the magnitudes that followed."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from app.seismology.arrays import Flags, Floats
+from app.seismology.catalog import MAGNITUDE_TOLERANCE
+from app.seismology.indicators import NAMES
+
+Kind = Literal["next_hour", "next_event", "descriptive"]
+MagnitudeClass = Literal["small", "medium", "large"]
+
+
+class Condition(BaseModel):
+    """An indicator lies from `low` to `high`, both included. A null end is open."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    indicator: str
+    low: float | None = None
+    high: float | None = None
+
+    @field_validator("indicator")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name not in NAMES:
+            raise ValueError(f"{name!r} is not an indicator")
+        return name
+
+    def holds(self, value: Floats | float) -> Flags | bool:
+        """An unknown value, NaN, meets no condition."""
+        low = float("-inf") if self.low is None else self.low - MAGNITUDE_TOLERANCE
+        high = float("inf") if self.high is None else self.high + MAGNITUDE_TOLERANCE
+        return (value >= low) & (value <= high)
+
+
+class Rule(BaseModel):
+    """If all conditions hold, a magnitude in the class follows.
+
+    Every count and share comes from a later period than the one that the rule was mined on.
+    """
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    id: str
+    kind: Kind
+    text: str
+    conditions: tuple[Condition, ...] = Field(min_length=1)
+    magnitude_class: MagnitudeClass
+    magnitude_from: float
+    magnitude_below: float | None = Field(description="Null when the class has no upper end.")
+    hits: int
+    misses: int
+    episodes: int = Field(description="Separate sequences among the hits and misses.")
+    confidence: float | None = Field(description="Share of hits; null with no hit or miss.")
+    confidence_interval: tuple[float, float] = Field(description="95%, allowing for sequences.")
+    base_rate: float = Field(description="How often the class follows, whatever the conditions.")
+    lift: float | None = Field(description="Confidence over base rate.")
+    support: float | None = Field(description="Share of the class that the rule caught.")
+    qualifies: bool = Field(description="Whether it may fire. A descriptive rule never does.")
+
+    def matches(self, values: Mapping[str, float]) -> bool:
+        return all(condition.holds(values[condition.indicator]) for condition in self.conditions)
+
+
+def fired(rules: Iterable[Rule], values: Mapping[str, float]) -> list[Rule]:
+    """The forecasting rules that qualify and whose conditions these indicator values meet."""
+    return [rule for rule in rules if rule.qualifies and rule.matches(values)]
