@@ -46,7 +46,7 @@ def measure_conversion(
         for group, pairs in zip(groups, magnitudes, strict=True)
     ]
     half_step = np.diff(np.unique(magnitudes[0][0])[:2]).sum() / 2
-    pivot = lines[0].convert(lines[0].lowest - half_step)
+    pivot = round(lines[0].intercept + lines[0].slope * (lines[0].lowest - half_step), 4)
     agency = Counter(their.source for their, _ in shared).most_common(1)[0][0]
     return Conversion(
         agency=agency and agency.casefold(),

@@ -24,10 +24,10 @@ class Line(BaseModel, frozen=True, allow_inf_nan=False):
     mean_difference: float
     scatter: float  # standard deviation around the line
 
-    def convert(self, magnitude: float) -> float:
+    def convert(self, magnitude: Floats) -> Floats:
         """Above the measured range, the difference stays what it is at its top."""
-        measured = min(magnitude, self.highest)
-        return self.intercept + self.slope * measured + magnitude - measured
+        measured = np.minimum(magnitude, self.highest)
+        return self.intercept + self.slope * measured + (magnitude - measured)
 
 
 class Conversion(BaseModel, frozen=True, allow_inf_nan=False):
@@ -59,17 +59,18 @@ class Conversion(BaseModel, frozen=True, allow_inf_nan=False):
         week = time_us // WEEK_US
         magnitude = magnitude[np.isin(week, week[magnitude < (self.edge + self.pivot) / 2])]
         levels, counts = np.unique(magnitude[magnitude > self.edge - MAX_SHIFT], return_counts=True)
-        if len(levels) < 2 or self.pivot - self.edge < 2 * MAX_SHIFT:
-            return 0.0
         measured = np.count_nonzero(magnitude > self.pivot)
+        if not measured or len(levels) < 2 or self.pivot - self.edge < 2 * MAX_SHIFT:
+            return 0.0
         weight = measured / (measured + PRIOR_EVENTS)
         counted = np.count_nonzero(magnitude > self.edge)
         wanted = weight * self.count_ratio * measured + (1 - weight) * counted
         # Magnitudes come in steps, so the threshold goes half a step below the best level.
         best = int(np.argmin(np.abs(np.cumsum(counts[::-1])[::-1] - wanted)))
         threshold = levels[best] - np.diff(levels)[max(best - 1, 0)] / 2
-        threshold = np.clip(threshold, self.edge - MAX_SHIFT, self.edge + MAX_SHIFT)
-        return float(self.edge - threshold) if measured else 0.0
+        # A feed that is cut above the edge has too few events: moving them down is no cure.
+        least = -MAX_SHIFT if wanted < counted else 0
+        return float(np.clip(self.edge - threshold, least, MAX_SHIFT))
 
     def shifted(self, magnitude: Floats, shift: float) -> Floats:
         """Apply a shift that fades to nothing at `pivot`."""

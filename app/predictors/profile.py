@@ -14,7 +14,7 @@ SMALL = 0.5  # an event is small up to this far above Mc
 EVENTS_PER_PERIOD = 50  # a period is long enough to hold this many on average, and at least a week
 MIN_PERIODS = 4
 MAX_PERIODS = 26
-PLAIN_FACTOR = 2.5
+PLAIN_FACTOR = 2
 
 
 class Profile(BaseModel, frozen=True, allow_inf_nan=False):

@@ -1,0 +1,211 @@
+"""Read every event of an area and period from an FDSN event service."""
+
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from importlib.metadata import version
+
+import httpx
+
+from app.clients.providers import Provider
+from app.errors import InvalidInput, Unavailable
+from app.formats.event import Event
+from app.formats.options import ReadOptions
+from app.formats.reader import Reading, Withdrawal, read_events
+from app.seismology.times import SECOND_US, to_datetime
+
+PAGE_EVENTS = 10_000
+ROUND_COUNT = 50  # some servers cut an answer without a word, and they do so at a round number
+FIRST_WINDOW_S = 31 * 86_400
+MAX_BYTES = 128 << 20
+TIMEOUT_S = 60
+MAX_ANSWER_S = 180
+MAX_WAIT_S = 86_400
+REFUSALS = (400, 406, 415, 422, 501)  # how servers say that they lack a format or parameter
+
+
+class ProviderError(Unavailable):
+    """A request failed. `wait_s` is the pause that the provider asked for, if any."""
+
+    def __init__(self, message: str, status: int | None = None, wait_s: float = 0) -> None:
+        super().__init__(message)
+        self.status = status
+        self.wait_s = wait_s
+
+
+class _TooMany(Exception):
+    """The time window has to be halved."""
+
+    def __init__(self, rows: int = PAGE_EVENTS) -> None:
+        self.rows = rows
+
+
+@dataclass(frozen=True)
+class Search:
+    """A box as `Area.bounds` gives it, with `east` over 180 past the date line, and a threshold."""
+
+    west: float
+    south: float
+    east: float
+    north: float
+    min_magnitude: float
+
+    def parameters(self) -> list[dict[str, float]]:
+        """One set per request. Providers cross the date line in different ways, so none does."""
+        shared = {
+            "minlatitude": self.south,
+            "maxlatitude": self.north,
+            "minmagnitude": self.min_magnitude - 0.001,  # GeoNet's bound is exclusive
+        }
+        if self.east - self.west >= 360:
+            return [shared]
+        sides = ((max(self.west + t, -180), min(self.east + t, 180)) for t in (0, -360, 360))
+        return [shared | {"minlongitude": w, "maxlongitude": e} for w, e in sides if w < e]
+
+
+@dataclass
+class Page:
+    """All that the provider holds for one time window."""
+
+    end_us: int
+    events: dict[str, Event]
+    withdrawals: list[Withdrawal]
+    unreadable: list[str]  # why rows were left out
+
+
+class Client:
+    """Never pages by offset, which providers get wrong or refuse: it narrows the time window."""
+
+    def __init__(self, provider: Provider) -> None:
+        self.provider = provider
+        self._format = provider.format
+        self._takes_limit = provider.takes_limit
+
+    def pages(self, search: Search, start_us: int, end_us: int) -> Iterator[Page]:
+        """Oldest first. Both ends of a window are inclusive, so an event may come twice."""
+        start_s, end_s = start_us // SECOND_US, -(-end_us // SECOND_US)
+        window_s, capacity = FIRST_WINDOW_S, PAGE_EVENTS
+        headers = {"User-Agent": f"quakecast/{version('quakecast')}"}
+        with httpx.Client(headers=headers, timeout=TIMEOUT_S, follow_redirects=True) as http:
+            while start_s < end_s:
+                window_s = min(window_s, end_s - start_s)
+                try:
+                    page = self._page(http, search, start_s, start_s + window_s)
+                except _TooMany as full:
+                    if window_s == 1:
+                        raise ProviderError("too many events, even for one second") from None
+                    window_s, capacity = window_s // 2, full.rows
+                    continue
+                yield page
+                start_s += window_s
+                window_s *= 2 if len(page.events) < capacity / 3 else 1
+
+    def _page(self, http: httpx.Client, search: Search, start_s: int, end_s: int) -> Page:
+        page = Page(end_s * SECOND_US, {}, [], [])
+        period = {"starttime": _iso(start_s), "endtime": _iso(end_s)}
+        for box in search.parameters():
+            body = self._answer(http, period | {k: f"{v:.4f}" for k, v in box.items()})
+            if not body:
+                continue
+            reading = _read(body)
+            events = {event.id: event._replace(source=self.provider.name) for event in reading}
+            rows = reading.skipped + len(reading.withdrawals)
+            rows += sum(start_s <= e.time_us // SECOND_US <= end_s for e in events.values())
+            is_round = rows > 0 and rows % ROUND_COUNT == 0 and end_s - start_s > 1
+            if is_round or rows > 0.9 * PAGE_EVENTS:  # the reader has folded repeated rows
+                raise _TooMany(rows)
+            page.events |= events
+            page.withdrawals += reading.withdrawals
+            page.unreadable += reading.problems
+        return page
+
+    def _answer(self, http: httpx.Client, query: dict[str, str]) -> bytes:
+        """Of an unknown service, find out what it offers: `format` and `limit` are optional."""
+        if self._format:
+            return self._get(http, query, self._format, self._takes_limit)
+        for format, takes_limit in ("text", True), ("text", False), ("xml", True), ("xml", False):
+            try:
+                body = self._get(http, query, format, takes_limit)
+                break
+            except ProviderError as error:
+                if error.status not in REFUSALS or (format, takes_limit) == ("xml", False):
+                    raise
+        if body.startswith(b"#") and b"eventtype" not in body.partition(b"\n")[0].lower():
+            # Without event types, quarry blasts would count as earthquakes. QuakeML has them.
+            try:
+                body, format = self._get(http, query, "xml", takes_limit), "xml"
+            except ProviderError as error:
+                if error.status not in REFUSALS:
+                    raise
+        if body:
+            self._format, self._takes_limit = format, takes_limit
+        return body
+
+    def _get(self, http: httpx.Client, query: dict[str, str], format: str, limit: bool) -> bytes:
+        query = query | ({"format": format} if format != "xml" else {})
+        query = query | ({"limit": str(PAGE_EVENTS)} if limit else {})
+        deadline = time.monotonic() + MAX_ANSWER_S
+        body = bytearray()
+        try:
+            with http.stream("GET", httpx.URL(self.provider.url).copy_merge_params(query)) as reply:
+                for chunk in reply.iter_bytes():
+                    body += chunk
+                    if len(body) > MAX_BYTES:
+                        raise ProviderError(f"the answer is larger than {MAX_BYTES >> 20} MiB")
+                    if time.monotonic() > deadline:
+                        raise ProviderError(f"the answer took more than {MAX_ANSWER_S} s")
+        except httpx.HTTPError as error:
+            raise ProviderError(f"no complete answer: {error or type(error).__name__}") from None
+        return _checked(reply, bytes(body))
+
+
+def _read(body: bytes) -> Reading:
+    try:
+        reading = read_events(body, ReadOptions(skip_bad_rows=True))
+    except InvalidInput as error:
+        raise ProviderError(f"the answer is not a catalog: {error}") from None
+    if reading.skipped and not len(reading):
+        raise ProviderError(f"no row of the answer can be read: {reading.problems[0]}")
+    return reading
+
+
+def _checked(reply: httpx.Response, body: bytes) -> bytes:
+    status = reply.status_code
+    if status == 413 or (status == 400 and b"exceeds search limit" in body):
+        raise _TooMany
+    if status not in (200, 204):
+        reason = " ".join(re.sub(r"<[^>]*>", " ", body[:2000].decode(errors="replace")).split())
+        reason = "".join(filter(str.isprintable, reason.replace(str(reply.url), "")))[:120]
+        raise ProviderError(
+            f"HTTP {status} {reason or reply.reason_phrase}", status, _wait_s(reply)
+        )
+    # Text has no closing mark, so its last line is the only sign of a cut that HTTP did not see.
+    if body.startswith(b"#") and not body.endswith(b"\n"):
+        framed = "content-length" in reply.headers or "transfer-encoding" in reply.headers
+        header, last = body.partition(b"\n")[0], body.rpartition(b"\n")[2]
+        if not framed or last.count(b"|") < max(header.count(b"|"), 12):
+            raise ProviderError("the answer is cut short")
+    return body
+
+
+def _wait_s(reply: httpx.Response) -> float:
+    """`Retry-After` holds seconds or a date; `X-RateLimit-Reset`, seconds or a Unix time."""
+    asked = reply.headers.get("retry-after", "")
+    if reply.status_code == 429:
+        asked = asked or reply.headers.get("x-ratelimit-reset", "")
+    try:
+        if not re.fullmatch(r"\d+(\.\d*)?", asked):
+            seconds = (parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds()
+        elif (seconds := float(asked)) > 1e9:
+            seconds -= time.time()
+    except (TypeError, ValueError):
+        return 0
+    return min(max(seconds, 0), MAX_WAIT_S)
+
+
+def _iso(second: int) -> str:
+    """INGV takes no fraction, and GeoNet no zone."""
+    return to_datetime(second * SECOND_US).replace(tzinfo=None).isoformat()

@@ -1,0 +1,75 @@
+"""FDSN event services, and what sets each one apart."""
+
+from dataclasses import dataclass, replace
+
+import httpx
+
+from app.errors import InvalidInput
+
+QUERY_PATH = "/fdsnws/event/1/query"
+MAX_NAME_LENGTH = 100
+
+
+@dataclass(frozen=True)
+class Provider:
+    """`name` becomes the source of its events. With no `format`, the client finds one out."""
+
+    name: str
+    url: str
+    format: str | None = None
+    takes_limit: bool = True
+
+
+PRESETS = {
+    preset.name: preset
+    for preset in (
+        Provider("ingv", "https://webservices.ingv.it" + QUERY_PATH, "text"),
+        # These two leave the event type out of their text format.
+        Provider("usgs", "https://earthquake.usgs.gov" + QUERY_PATH, "geojson"),
+        Provider("emsc", "https://www.seismicportal.eu" + QUERY_PATH, "json"),
+        Provider("geonet", "https://service.geonet.org.nz" + QUERY_PATH, "text", takes_limit=False),
+    )
+}
+# What the client sets itself. A pasted address may carry these; its other parameters are kept.
+_OWN_PARAMETERS = (
+    *("start", "end", "starttime", "endtime", "updatedafter"),
+    *("format", "limit", "offset", "orderby", "nodata"),
+    *(end + axis for end in ("min", "max") for axis in ("lat", "lon", "latitude", "longitude")),
+    *("minmag", "minmagnitude"),
+)
+
+
+def provider(service: str, agency: str | None = None) -> Provider:
+    """A preset's name, or an address with or without the standard path.
+
+    `agency` says whose catalog the address serves; a preset's name brings its settings along.
+    """
+    preset = PRESETS.get(service.strip().casefold())
+    url = _query_url(preset.url if preset else service.strip())
+    known = (p.name for p in PRESETS.values() if httpx.URL(p.url).host == url.host)
+    place = url.netloc.decode() + url.path.removesuffix("/query").removesuffix("/fdsnws/event/1")
+    name = (agency or next(known, place)).strip().casefold()
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise InvalidInput(f"give --agency a name of 1 to {MAX_NAME_LENGTH} printable characters.")
+    return replace(PRESETS.get(name, Provider(name, "")), url=str(url))
+
+
+def public_url(url: str) -> str:
+    """Without the password or token that it may carry."""
+    return str(httpx.URL(url).copy_with(userinfo=b"", query=None))
+
+
+def _query_url(address: str) -> httpx.URL:
+    try:
+        url = httpx.URL(address)
+    except httpx.InvalidURL as error:
+        raise InvalidInput(f"{address!r} is not an address: {error}") from None
+    if url.scheme not in ("http", "https") or not url.host:
+        raise InvalidInput(
+            f"{address!r} is none of {', '.join(PRESETS)}, nor an http:// or https:// address."
+        )
+    path = url.path.rstrip("/")
+    if not path.endswith("/query"):
+        path = path.partition("/fdsnws")[0] + QUERY_PATH
+    kept = tuple(p for p in url.params.multi_items() if p[0].casefold() not in _OWN_PARAMETERS)
+    return url.copy_with(path=path, params=kept, fragment=None)
