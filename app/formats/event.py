@@ -1,5 +1,7 @@
 """One report of an event, as every format, the API and the database know it."""
 
+import math
+import struct
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -31,10 +33,24 @@ class Event(NamedTuple):
     aliases: tuple[str, ...] = ()  # other ids under which the source knows this event
 
 
+class Withdrawal(NamedTuple):
+    """A source's word that an event did not happen."""
+
+    id: str
+    updated_us: int | None = None
+    aliases: tuple[str, ...] = ()
+
+
 def derived_id(
     time_us: int, latitude: float, longitude: float, depth_km: float | None, magnitude: float | None
 ) -> str:
     """An id for an event that came without one: the same content always gives the same id."""
-    numbers = (latitude, longitude, depth_km, magnitude)
-    content = repr((time_us, *(None if n is None else n + 0.0 for n in numbers)))
-    return "qc" + blake2b(content.encode(), digest_size=10).hexdigest()
+    content = struct.pack(  # adding 0.0 turns -0.0 into 0.0
+        "<q4d",
+        time_us,
+        latitude + 0.0,
+        longitude + 0.0,
+        math.inf if depth_km is None else depth_km + 0.0,
+        math.inf if magnitude is None else magnitude + 0.0,
+    )
+    return "qc" + blake2b(content, digest_size=10).hexdigest()

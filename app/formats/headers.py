@@ -1,0 +1,217 @@
+"""Which column of a table holds which field."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from app.errors import InvalidInput
+from app.formats.options import CLOCK_FIELDS
+
+# Names as `_key` leaves them. A comma separates ranks: a column of an earlier rank wins, and
+# two columns of one rank are ambiguous.
+_ENGLISH = {
+    "time": "origintime datetime timestring eventtime isotime dateandtime origindatetime, "
+    "time origin ot, timestamp hhmmss hhmmssss epoch",
+    "date": "date origindate eventdate yyyymmdd yyymmdd",
+    "year": "year yr yyyy yy",
+    "month": "month mo mon",
+    "day": "day da dy dd",
+    "hour": "hour hr ho hh hours",
+    "minute": "minute min mi mn minutes",
+    "second": "second sec se ss seconds",
+    "latitude": "latitude lat, latdef evla originlatitude eventlatitude",
+    "longitude": "longitude lon long lng longtitude, londef evlo originlongitude eventlongitude",
+    "depth_km": "depth, dep depdef evdp focaldepth origindepth eventdepth hypocentraldepth",
+    "magnitude": "magnitude mag, preferredmagnitude prefmag magnitudevalue magvalue mwdef xm, "
+    "m, mw ml md mb ms mlv mj mjma localmagnitude momentmagnitude",
+    "id": "eventid publicid evid unid eqid, id",
+    "magnitude_type": "magnitudetype magtype mtype, magnitudescale magscale",
+    "event_type": "eventtype evtype etype et",
+    "place": "place eventlocationname locationname regionname flynnregion, location, region",
+    "source": "source, agency",
+    "updated_at": "updatedat updated lastupdate modificationtime",
+    "aliases": "aliases ids",
+    "status": "evaluationstatus, status",
+}
+_ITALIAN_AND_SPANISH = {
+    "time": "tempoorigine dataora dataeora fechahora fechayhora tiempoorigen tiempodeorigen "
+    "oraorigine horaorigen horadeorigen, orario tempo tiempo",
+    "date": "data fecha",
+    "year": "anno ano anio",
+    "month": "mese mes",
+    "day": "giorno dia",
+    "hour": "ora ore hora",
+    "minute": "minuto minuti minutos",
+    "second": "secondo secondi segundo segundos seg",
+    "latitude": "latitudine latitud",
+    "longitude": "longitudine longitud",
+    "depth_km": "profondita profundidad prof",
+    "magnitude": "magnitudo magnitud",
+    "id": "idevento evento",
+    "magnitude_type": "tipomag tipomagnitudo tipodimagnitudo tipomagnitud tipodemagnitud",
+    "event_type": "tipoevento tipodievento tipodeevento",
+    "place": "localita luogo localizacion lugar, zona localidad referenciadelocalizacion",
+    "source": "fonte fuente",
+}
+_RANKS = {
+    name: (field, rank)
+    for names in (_ENGLISH, _ITALIAN_AND_SPANISH)
+    for field, ranks in names.items()
+    for rank, group in enumerate(ranks.split(","))
+    for name in group.split()
+}
+_DAY_FIRST_NAMES = set(" ".join(_ITALIAN_AND_SPANISH.values()).replace(",", "").split())
+_WHEN = ("time", "date", *CLOCK_FIELDS)
+_MUST_BE_CLEAR = (*_WHEN, "latitude", "longitude", "depth_km", "magnitude")
+
+_UTC = {"utc", "gmt", "ut", "z"}
+_METRES = {"m", "meters", "metres", "metri", "metros"}
+_LOCAL = {"local", "locale", "italia", "italiana", "italy", "peninsular", "cet", "cest", "jst"}
+_LOCAL |= {"pst", "pdt", "est", "edt", "nzst", "nzdt", "ist", "trt", "eet", "bst"}
+_DEGREES = {"deg", "degree", "degrees", "gradi", "grados", "decimal", "wgs84", "n", "s", "e", "w"}
+_QUALIFIERS = _UTC | _METRES | _LOCAL | _DEGREES | {"km", "in", "iso", "ml", "mw", "md", "ms"}
+_MAGNITUDE_TYPE = re.compile(r"m(?!i)\w{0,4}(\(\w+\))?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: Sequence[str]
+    columns: Mapping[str, int]  # by field
+    day_first: bool | None
+    negated: frozenset[str]  # degrees counted south or west
+    local_time: bool
+    scale: str | None  # of all magnitudes, where their column is named for it
+
+
+def _words(name: str) -> list[str]:
+    plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    return re.findall(r"[^\W_]+", plain.lower())
+
+
+def _key(name: str) -> str:
+    """`name` without case, accents, punctuation, or a unit or zone: `Prof. (Km)` is `prof`."""
+    words = _words(re.sub(r"(?<=.)[(\[].*", "", name))
+    while len(words) > 1 and words[-1] in _QUALIFIERS:
+        words.pop()
+    key = "".join(words[1:] if words and words[0] in _UTC | _LOCAL else words)
+    return key if key in _RANKS else re.sub(r"^utc|(km|utc)$", "", key)
+
+
+def fields_named(names: Sequence[str], chosen: Mapping[str, str]) -> set[str]:
+    """The fields for which a row, taken as the header, has a column."""
+    known = {_RANKS[key][0] for key in map(_key, names) if key in _RANKS}
+    return known | {field for field, name in chosen.items() if name and _find(name, names)}
+
+
+def _find(name: str, names: Sequence[str]) -> list[int]:
+    """The columns called `name`; failing that, the one with that number."""
+    exact = [i for i, other in enumerate(names) if other == name]
+    alike = [i for i, other in enumerate(names) if _words(other) == _words(name)]
+    return exact or alike or [i for i in range(len(names)) if name == str(i + 1)]
+
+
+def understand(
+    names: Sequence[str], rows: Sequence[Sequence[str]], chosen: Mapping[str, str]
+) -> Header:
+    """Match columns to fields, given the first `rows` below them and the user's choices."""
+    columns = {}
+    for field, name in chosen.items():
+        if name and len(found := _find(name, names)) != 1:
+            raise InvalidInput(
+                f"--column {field}={name} fits {len(found)} of the columns {_listed(names)}; "
+                "give one's name, or its number"
+            )
+        if name:
+            columns[field] = found[0]
+    settled = {*chosen, *(["depth_km"] if "depth_m" in chosen else [])}
+    for field, found in _candidates(names, rows, set(columns.values())).items():
+        if field not in settled and len(found) > 1 and field in _MUST_BE_CLEAR:
+            raise InvalidInput(
+                f"the {field} could be any of the columns {_listed([names[i] for i in found])}; "
+                f"choose with --column {field}=NAME, or give the column's number"
+            )
+        columns |= {} if field in settled else {field: found[0]}
+
+    def qualified(field: str, qualifiers: set[str]) -> bool:
+        return field in columns and not qualifiers.isdisjoint(_words(names[columns[field]])[1:])
+
+    if qualified("depth_km", _METRES) and "depth_km" not in chosen:
+        columns["depth_m"] = columns.pop("depth_km")
+    _settle_time(columns, names, chosen)
+    for field in ("latitude", "longitude", "magnitude"):
+        if field not in columns:
+            raise _no_column(field, names)
+    sides = {"latitude": ({"s"}, {"n"}), "longitude": ({"w", "o"}, {"e"})}
+    negated = {f for f, (a, b) in sides.items() if qualified(f, a) and not qualified(f, b)}
+    local_time = any(_is_local(names[i]) for field, i in columns.items() if field in _WHEN)
+    scale = re.search(r"(?i)\bm[wldbs]\b", names[columns["magnitude"]])
+    return Header(
+        names,
+        columns,
+        _day_first(names, columns),
+        frozenset(negated),
+        local_time,
+        scale[0] if scale and "magnitude_type" not in columns else None,
+    )
+
+
+def _candidates(
+    names: Sequence[str], rows: Sequence[Sequence[str]], taken: set[int]
+) -> dict[str, list[int]]:
+    """For each field, the columns with the best claim to it."""
+    claims: dict[str, dict[int, tuple[int, int]]] = {}
+    keys = [_key(name) for name in names]
+    for i, key in enumerate(keys):
+        field, rank = _RANKS.get(key, ("", 9))
+        if key in ("type", "tipo"):  # of the event at USGS, of the magnitude at AFAD, both at ISC
+            scales = any(_MAGNITUDE_TYPE.fullmatch(row[i]) for row in rows if i < len(row))
+            field = "magnitude_type" if scales else "event_type"
+        elif key == "mm":
+            field = "minute" if i and _RANKS.get(keys[i - 1], ("",))[0] == "hour" else "month"
+        if field and i not in taken:
+            zone = _is_local(names[i]) or -bool(_UTC.intersection(_words(names[i])))
+            claims.setdefault(field, {})[i] = (zone if field in _WHEN else 0, rank)  # UTC first
+    return {
+        field: [i for i, rank in ranks.items() if rank == min(ranks.values())]
+        for field, ranks in claims.items()
+    }
+
+
+def _is_local(name: str) -> bool:
+    return not _LOCAL.isdisjoint(_words(name)) or bool(
+        re.search(r"(?i)(utc|gmt) ?[+-]0?[1-9]", name)
+    )
+
+
+def _settle_time(columns: dict[str, int], names: Sequence[str], chosen: Mapping[str, str]) -> None:
+    """Keep the columns of one way to write the time."""
+    if "hour" in columns and "minute" not in columns:  # `Ora` and `Hora` may be a time of day
+        columns.setdefault("time", columns.pop("hour"))
+    day, clock = CLOCK_FIELDS[:3], CLOCK_FIELDS[3:5]
+    ways = [CLOCK_FIELDS, ("date", "time"), (*day, "time"), (*day, *clock), ("date", *clock)]
+    ways += [("time",), ("date",)]
+    picked = {field for field in _WHEN if chosen.get(field)} - {"second"}
+    way = next((w for w in ways if picked <= set(w) <= columns.keys()), None)
+    if way is None:
+        raise _no_column("time", names)
+    for field in set(_WHEN) - {*way, *(["second"] if "minute" in way else [])}:
+        columns.pop(field, None)
+
+
+def _day_first(names: Sequence[str], columns: Mapping[str, int]) -> bool | None:
+    dates = names[columns.get("date", columns.get("time", 0))].lower()
+    if order := re.search(r"(dd|gg)\W?mm|(?<!y\W)(?<!y)mm\W?dd", dates):
+        return bool(order[1])
+    return any(_key(names[i]) in _DAY_FIRST_NAMES for i in columns.values()) or None
+
+
+def _no_column(field: str, names: Sequence[str]) -> InvalidInput:
+    return InvalidInput(
+        f"none of the columns {_listed(names)} is known as the {field}; "
+        f"name it with --column {field}=NAME"
+    )
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in names[:30] if name)

@@ -1,0 +1,80 @@
+"""How to read a table whose columns or dates do not speak for themselves.
+
+Every command that reads catalogs takes these options, so this module imports nothing heavy.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Self
+
+import typer
+
+from app.errors import InvalidInput
+
+CLOCK_FIELDS = ("year", "month", "day", "hour", "minute", "second")
+FIELDS = (
+    *("time", "date", *CLOCK_FIELDS, "latitude", "longitude", "depth_km", "depth_m", "magnitude"),
+    *("id", "magnitude_type", "event_type", "place", "source", "updated_at", "aliases", "status"),
+)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    columns: Mapping[str, str] = field(default_factory=dict)  # field: header, or "" for none
+    day_first: bool | None = None  # None: as the headers or the dates themselves show
+    skip_bad_rows: bool = False
+
+    @classmethod
+    def of(
+        cls, column: Iterable[str] | None, day_first: bool | None, skip_bad_rows: bool = False
+    ) -> Self:
+        """From what a user typed; each `column` is FIELD=HEADER."""
+        columns = {}
+        for choice in column or ():
+            name, equals, header = choice.partition("=")
+            name = name.strip().lower()
+            name = {"depth": "depth_km", "mag": "magnitude"}.get(name, name)
+            if not equals or name not in FIELDS:
+                raise InvalidInput(
+                    f"--column takes FIELD=HEADER, such as magnitude=ML, not {choice!r}. "
+                    f"The fields are {', '.join(FIELDS)}."
+                )
+            columns[name] = header.strip()
+        return cls(columns, day_first, skip_bad_rows)
+
+
+_PANEL = "Reading files"
+
+Files = Annotated[
+    list[Path],
+    typer.Argument(
+        help="Catalogs: CSV, TSV, xlsx, FDSN text, QuakeML, GeoJSON or ZMAP, compressed or not.",
+        show_default=False,
+    ),
+]
+Column = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="FIELD=HEADER",
+        help="The column that holds a field, such as magnitude=ML; id= ignores one. Repeatable.",
+        rich_help_panel=_PANEL,
+    ),
+]
+DayFirst = Annotated[
+    bool | None,
+    typer.Option(
+        "--day-first/--month-first",
+        help="Whether 01/02/2024 is 1 February or 2 January.",
+        rich_help_panel=_PANEL,
+    ),
+]
+SkipBadRows = Annotated[
+    bool,
+    typer.Option(
+        "--skip-bad-rows",
+        help="Leave out rows that cannot be read, and count them.",
+        rich_help_panel=_PANEL,
+    ),
+]

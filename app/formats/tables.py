@@ -1,0 +1,203 @@
+"""Delimited text and workbooks: CSV, TSV, xlsx, FDSN text, CSEP CSV and ZMAP."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import IO
+
+import polars as pl
+
+from app.errors import InvalidInput, TooLarge
+from app.formats.cells import Cells, gathered
+from app.formats.headers import Header, fields_named, understand
+from app.formats.publishers import CONTRIBUTOR, short_id, table_publisher
+
+MAX_TITLE_LINES = 200
+MAX_LINE_LENGTH = 100_000
+FDSN_COLUMNS = (
+    "EventID|Time|Latitude|Longitude|Depth/km|Author|Catalog|Contributor|ContributorID|MagType"
+    "|Magnitude|MagAuthor|EventLocationName|EventType"
+)
+_ZMAP_COLUMNS = "lon lat year month day mag depth hour minute second"
+_CSEP_COLUMNS = "lon lat mag time depth catalog event_id"
+
+JOINT = "\x1f"  # between the cells of a record, whatever separated them in the file
+_BATCH_LINES = 50_000
+_SEPARATORS = "|\t;, "
+_NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|NaN|nan")
+_SPACED_TIME = JOINT.join(
+    [r"^(\d{4})", "([A-Z]{3})", *[r"(\d\d?)"] * 4]
+)  # NOA's 2021 JAN 1 0 38 24
+_UNIT = re.compile(r"(?i)\W*(°|deg\w*|grad\w+|decimal degrees|units?)?\W*[nsew]?\W*")
+
+
+def read_text(file: IO[bytes], encoding: str, chosen: Mapping[str, str]) -> Cells:
+    text = io.TextIOWrapper(file, encoding)
+    try:
+        lines = _lines(text)
+        top = list(islice(lines, MAX_TITLE_LINES))
+        separator = _separator(top, chosen)
+        # FDSN text has no quoting, and place names do hold stray quotation marks.
+        quoted = separator != "|" or any('"|"' in line for line in top)
+        return read_records(_records(chain(top, lines), separator, quoted), chosen)
+    finally:
+        text.detach()
+
+
+def _lines(text: IO[str]) -> Iterator[str]:
+    while line := text.readline(MAX_LINE_LENGTH):
+        if len(line) == MAX_LINE_LENGTH:
+            raise TooLarge(f"a line is over {MAX_LINE_LENGTH:,} characters long")
+        yield line
+
+
+def _separator(top: Sequence[str], chosen: Mapping[str, str]) -> str:
+    """The one that parts the header into the most fields, or else a first row into most cells."""
+
+    def parted(line: str, separator: str) -> list[str]:
+        return [cell.strip(' "\n') for cell in line.split(separator.strip(" ") or None)]
+
+    likely = [line for line in top if chosen or "lat" in line.lower() or "evla" in line.lower()]
+    for line in likely:
+        named = {s: fields_named(parted(line, s), chosen) for s in _SEPARATORS if s in line}
+        # Blanks also part the words of a name, so they are the last resort.
+        if fitting := [s for s in named if _is_header(named[s])]:
+            return max(fitting, key=lambda s: (s != " ", len(named[s])))
+    return next((s for s in _SEPARATORS if 2 * sum(s in line for line in top) > len(top)), ",")
+
+
+def _is_header(fields: set[str]) -> bool:
+    return {"latitude", "longitude"} <= fields and len(fields) > 3
+
+
+def _records(lines: Iterator[str], separator: str, quoted: bool) -> Iterator[pl.DataFrame]:
+    """Batches of `line` and `record`. Only lines with quotation marks need the csv module."""
+    done = 0
+    while batch := list(islice(lines, _BATCH_LINES)):
+        if separator == " ":
+            records = pl.Series(batch).str.strip_chars().str.replace_all(r"\s+", JOINT)
+            records = records.str.replace(_SPACED_TIME, f"$1-$2-$3{JOINT}$4:$5:$6")
+        else:
+            records = pl.Series(batch).str.replace_all(separator, JOINT, literal=True)
+        if not (quoted and records.str.contains('"', literal=True).any()):
+            yield pl.DataFrame({"record": records}).with_row_index("line", done + 1)
+            done += len(batch)
+            continue
+        reader = csv.reader(chain(batch, lines), delimiter=separator, skipinitialspace=True)
+        starts, joined = [], []
+        while reader.line_num < len(batch):
+            starts.append(done + reader.line_num + 1)
+            try:
+                joined.append(JOINT.join(next(reader)))
+            except csv.Error:  # a cell past the module's limit of size
+                raise _unclosed(starts[-1]) from None
+            if "\n" in joined[-1] and joined[-1].partition("\n")[2].count(separator) > 2:
+                raise _unclosed(starts[-1])
+        yield pl.DataFrame({"line": pl.Series(starts, dtype=pl.UInt32), "record": joined})
+        done += reader.line_num
+
+
+def _unclosed(line: int) -> InvalidInput:
+    return InvalidInput(f"line {line}: a quotation mark is never closed")
+
+
+class NoHeader(InvalidInput):
+    """No row names the columns, so this is no catalog."""
+
+
+def read_records(
+    batches: Iterable[pl.DataFrame], chosen: Mapping[str, str], *, ragged: bool = False
+) -> Cells:
+    """Find the header in batches of `line` and `record`, and take the fields from below it.
+
+    In a `ragged` table a row may end early, and no cell can slip into another's column.
+    """
+    batches = (batch.filter(pl.col("record").str.contains(r"[^\s\x1f\x1a`]")) for batch in batches)
+    first = next(batches, None)
+    if first is None or first.is_empty():
+        raise NoHeader("the file is empty")
+    rows = [
+        [cell.strip().strip("\ufeff") for cell in record.split(JOINT)]
+        for record in first["record"].head(MAX_TITLE_LINES)
+    ]
+    start, names = _header_row(rows, chosen)
+    rows = rows[start:]
+    if "Catalog" in names and any(CONTRIBUTOR in row for row in rows):
+        chosen = {"source": "Catalog", **chosen}
+    header = understand(names, rows, chosen)
+    frame = gathered(_fields(batch, header, ragged) for batch in chain([first[start:]], batches))
+    frame = frame.filter(pl.col("stop").cum_sum() == 0).drop("stop")
+    if "source" not in chosen and (agency := table_publisher(names, rows)):
+        frame = frame.with_columns(source=pl.lit(agency))
+        if "id" in header.columns and frame["id"].str.starts_with("smi:").any():
+            frame = frame.with_columns(pl.col("id").map_elements(short_id, pl.String))
+    if header.scale:
+        frame = frame.with_columns(magnitude_type=pl.lit(header.scale))
+    return Cells(frame, header=header)
+
+
+def _header_row(rows: list[list[str]], chosen: Mapping[str, str]) -> tuple[int, list[str]]:
+    """The row at which the events start, and the names of their columns."""
+    for i, names in enumerate(rows):
+        if implied := _implied_names(names):
+            return i, implied
+        if _is_header(fields := fields_named(names, chosen)):
+            if all(name.isdecimal() for name in chosen.values()) and not fields_named(names, {}):
+                return i, [str(n + 1) for n in range(len(names))]
+            below = rows[i + 1] if i + 1 < len(rows) else []
+            if fields and len(below) == len(names) and _are_units(names, below):
+                return i + 2, [f"{n} ({u})" if u else n for n, u in zip(names, below, strict=True)]
+            return i + 1, names
+    best = max(rows, key=lambda names: len(fields_named(names, chosen)))
+    if len(fields_named(best, chosen)) > 1:
+        return rows.index(best) + 1, best  # `understand` will say which column it misses
+    raise NoHeader(
+        f"no header names the time, latitude, longitude and magnitude (the file starts "
+        f"{' '.join(rows[0])[:80]!r}); if it is a catalog, use --column FIELD=NAME for each"
+    )
+
+
+def _are_units(names: Sequence[str], row: Sequence[str]) -> bool:
+    below_latitude = [u for n, u in zip(names, row, strict=True) if "lat" in n.lower()]
+    return not re.search(r"\d\d", "".join(row)) and all(map(_UNIT.fullmatch, below_latitude))
+
+
+def _implied_names(row: Sequence[str]) -> list[str]:
+    """The columns of the formats that may come without a header."""
+    numeric = [bool(_NUMBER.fullmatch(cell)) for cell in row]
+    dated = [bool(re.match(r"\d{4}-\d\d-\d\dT", cell)) for cell in row]
+    if len(row) in (13, 14) and dated[1] and all(numeric[2:4]) and not numeric[5]:
+        return FDSN_COLUMNS.split("|")[: len(row)]
+    if len(row) == 7 and dated[3] and all(numeric[:3]):
+        return _CSEP_COLUMNS.split()
+    if len(row) >= 9 and all(numeric[:9]) and re.match(r"\d{4}\b|\d\.\d+[eE]\+0*3$", row[2]):
+        return [*_ZMAP_COLUMNS.split(), *["error"] * len(row)][: len(row)]
+    return []
+
+
+def _fields(batch: pl.DataFrame, header: Header, ragged: bool) -> pl.DataFrame:
+    names, record, cells = header.names, pl.col("record"), pl.col("cells")
+    width, count = max(i for i, name in enumerate(names) if name) + 1, cells.list.len()
+    filled = record.str.strip_chars_end(f"{JOINT} \n").str.count_matches(JOINT, literal=True) + 1
+    fits = (count >= width) & (filled <= len(names))
+    if is_isc := "DEPFIX" in names:  # any number of magnitudes follow, and STOP ends the list
+        fits = count > names.index("DEPFIX")
+    fields = {field: cells.list.get(i, null_on_oob=True) for field, i in header.columns.items()}
+    is_comment = ~pl.col("fits") & record.str.contains(r"^\s*(#|%|//|\()")
+    is_header = pl.col("latitude").str.strip_chars().eq_missing(names[header.columns["latitude"]])
+    miscount = pl.format(f"the header has {width} cells, but this row has {{}}", "count")
+    return (
+        batch.lazy()
+        .with_columns(cells=record.str.split(JOINT))
+        .select("line", record, count=count, fits=fits, **fields)
+        .filter(~is_comment & ~is_header)
+        .select(
+            "line",
+            *fields,
+            problem=pl.lit(None, pl.String) if ragged else pl.when(~pl.col("fits")).then(miscount),
+            stop=record.str.starts_with("STOP") if is_isc else False,
+        )
+        .collect()
+    )
