@@ -14,7 +14,8 @@ from training.regression import linear_model
 PURE = 0.05  # of the targets' deviation: a node that varies less is not split
 EXACT = 1e-5  # of the targets' deviation: a linear model this good needs no subtree
 SMOOTHING = 15  # the weight, in rows, of a parent's model against its child's
-TIE = 1e-6  # values and gains closer than this are equal
+GAP = 1e-10  # closer values are tied, as in Weka 3.6; Weka 3.9 uses 1e-6
+LEAD = 1e-6  # by which a feature's gain must beat that of an earlier one
 
 
 class _Subtree(NamedTuple):
@@ -113,13 +114,13 @@ def _best_split(table: Floats, order: Ints, least_spread: float) -> tuple[int, f
             if count <= margin:
                 continue
             low, high = table[ranked[count - 1], candidate], table[ranked[count], candidate]
-            if high - low < TIE:
+            if high - low < GAP:
                 continue
             remaining = _impurity(count, left, squares)
             remaining += _impurity(rows - count, total - left, total_squares - squares)
             if (whole - remaining) / rows > gain:
                 gain, cut = (whole - remaining) / rows, (low + high) / 2
-        if gain > best_gain + TIE:
+        if gain > best_gain + LEAD:
             feature, threshold, best_gain = candidate, cut, gain
     return feature, threshold
 
