@@ -1,0 +1,50 @@
+"""What surrounds the routes: probes, metrics, limits, keys and logs."""
+
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from app.api import access, metrics
+from app.api.dependencies import Served
+from app.api.limits import Limits
+from app.api.monitoring import Monitoring
+from app.keys import Keys
+from app.settings import Settings
+
+router = APIRouter(tags=["operations"])
+
+
+@router.get("/healthz")
+async def liveness() -> dict[str, str]:
+    """200 while the process answers at all."""
+    return {"status": "alive"}
+
+
+@router.get("/readyz")
+def readiness(service: Served) -> dict[str, str]:
+    """200 while the database takes writes, also with stale data or no bundle; otherwise 503."""
+    service.database.check()
+    return {"status": "ready"}
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def prometheus_metrics(service: Served) -> Response:
+    """Latency, ingestion, feed lag and forecast age, for all the workers of this server."""
+    return Response(metrics.exposition(service), media_type=CONTENT_TYPE_LATEST)
+
+
+def install(app: FastAPI, settings: Settings) -> None:
+    """Call last, once the app has its other middleware and its error handlers."""
+    app.include_router(router)
+    app.add_middleware(Limits)
+    app.add_middleware(access.Access, Keys(settings), settings.private_reads)
+    app.middleware_stack = Monitoring(app.build_middleware_stack())  # so that it sees 500s too
+    undescribed = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        schema = undescribed()
+        access.describe(schema, private_reads=settings.private_reads)
+        return schema
+
+    app.openapi = openapi  # type: ignore[method-assign]
