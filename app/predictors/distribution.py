@@ -11,6 +11,8 @@ from app.seismology.windows import STEP, thresholds
 
 MAX_HAZARD = 12.0  # no forecast claims more than 0.999994
 TAIL_STEPS = 20  # how far past the last threshold the slope of the last step is carried on
+FLATTEST_TAIL = -1.0  # of the log hazard per step; a b-value of 0.87
+LARGEST_MAGNITUDE = 9.5  # ever recorded
 
 
 def probability_of(hazard: Floats) -> Floats:
@@ -43,10 +45,10 @@ class Distribution:
         """The magnitude below which `share` of the outcomes lie, given that one reaches Mc."""
         magnitudes, log_hazard = self._curve
         wanted = np.log(-np.log1p((1 - share) * np.expm1(-self.hazard[0])))
-        return float(np.interp(-wanted, -log_hazard, magnitudes))
+        return min(float(np.interp(-wanted, -log_hazard, magnitudes)), LARGEST_MAGNITUDE)
 
     @cached_property
     def _curve(self) -> tuple[Floats, Floats]:
         magnitudes, logs = thresholds(self.mc), np.log(self.hazard)
-        far = logs[-1] + TAIL_STEPS * min(logs[-1] - logs[-2], -STEP)
+        far = logs[-1] + TAIL_STEPS * min(logs[-1] - logs[-2], FLATTEST_TAIL)
         return np.append(magnitudes, magnitudes[-1] + TAIL_STEPS * STEP), np.append(logs, far)

@@ -1,6 +1,7 @@
 """All of history in one small state: sums over earlier events, decayed at many rates."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import gammaln
@@ -14,6 +15,7 @@ LOG_STEP = 0.75
 GRID_PER_HOUR = np.exp(np.arange(math.log(1e-7), math.log(1e4), LOG_STEP))
 RATES_PER_HOUR = GRID_PER_HOUR + 1 / TAPER_HOURS
 CHECKPOINT_EVENTS = 128
+TYPICAL_PERIODS = 24
 
 
 def omori_weights(c_hours: float, p: float) -> Floats:
@@ -25,17 +27,26 @@ def omori_weights(c_hours: float, p: float) -> Floats:
     return np.asarray(LOG_STEP * np.exp(logs))
 
 
+def typical_inflow(time_us: Ints, weights: Floats) -> tuple[float, ...]:
+    """Each weight per hour, as the median over equal periods, which sequences hardly move."""
+    hours = (time_us - time_us[0]) / HOUR_US
+    sums = [np.histogram(hours, TYPICAL_PERIODS, weights=weight)[0] for weight in weights.T]
+    return tuple(np.median(sums, axis=1) * TYPICAL_PERIODS / hours[-1])
+
+
 class DecayedSums:
     """Several weights of each event, summed over the events before any moment.
 
     The state is kept at every `CHECKPOINT_EVENTS`-th event, so that any moment costs a short
-    replay. `initial`, `(weights, rates)`, stands for the unknown time before the first event.
+    replay. The unknown time before the first event is taken to have had a steady inflow of each
+    weight, so that a short history reads as ordinary and not as silent.
     """
 
-    def __init__(self, initial: Floats) -> None:
+    def __init__(self, rates_per_hour: Floats, inflow_per_hour: Sequence[float]) -> None:
+        self._rates = rates_per_hour
         self._time_us = np.empty(0, np.int64)
-        self._weights = np.empty((0, len(initial)))
-        self._checkpoints = initial[None].copy()
+        self._weights = np.empty((0, len(inflow_per_hour)))
+        self._checkpoints = np.outer(inflow_per_hour, 1 / rates_per_hour)[None]
 
     def update(self, time_us: Ints, first_changed: int, weights: Floats) -> None:
         """Take the times of all events, and the weights of those from `first_changed` on."""
@@ -43,11 +54,11 @@ class DecayedSums:
         self._weights = with_room(self._weights, len(time_us))
         self._weights[first_changed : len(time_us)] = weights
         self._checkpoints = with_room(self._checkpoints, len(time_us) // CHECKPOINT_EVENTS + 1)
-        _renew(self._checkpoints, time_us, self._weights, RATES_PER_HOUR, first_changed)
+        _renew(self._checkpoints, time_us, self._weights, self._rates, first_changed)
 
     def at(self, starts_us: Ints) -> Floats:
         """`(starts, weights, rates)`. Starts in rising order are the quickest."""
-        return _sums(self._checkpoints, self._time_us, self._weights, RATES_PER_HOUR, starts_us)
+        return _sums(self._checkpoints, self._time_us, self._weights, self._rates, starts_us)
 
 
 @compiled

@@ -1,5 +1,7 @@
 """What a forecast is about: the largest magnitude in a window of time."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from app.seismology.arrays import Floats, Ints
@@ -7,6 +9,7 @@ from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.times import HOUR_US
 
 HORIZONS_HOURS = (1, 3, 5, 24, 168)
+BATCH = 1024
 STEP = 0.5
 STEPS = STEP * np.arange(10)  # the thresholds, as magnitudes above Mc
 
@@ -28,3 +31,18 @@ def largest_magnitudes(catalog: Catalog, starts_us: Ints, hours: int) -> Floats:
 def thresholds_reached(magnitudes: Floats, mc: float) -> Ints:
     """How many thresholds each magnitude reaches. This is a window's class: 0 if it is empty."""
     return np.count_nonzero(magnitudes[:, None] >= thresholds(mc) - MAGNITUDE_TOLERANCE, axis=1)
+
+
+def interpolation_weights(knots: Sequence[float]) -> Floats:
+    """`(knots, thresholds)`: turns values at some magnitudes above Mc into one per threshold."""
+    return np.array([np.interp(STEPS, knots, row) for row in np.eye(len(knots))])
+
+
+def hourly_starts(start_us: int, end_us: int, hours: int = 1) -> Ints:
+    """A start on every hour from `start_us`, for as long as its window ends by `end_us`."""
+    return np.arange(start_us, end_us - hours * HOUR_US + 1, HOUR_US)
+
+
+def batches(starts_us: Ints) -> list[Ints]:
+    """Pieces small enough that their features stay in the processor's cache."""
+    return np.split(starts_us, np.arange(BATCH, len(starts_us), BATCH))

@@ -1,0 +1,23 @@
+"""The LSTM that corrects ETAS, evaluated with onnxruntime."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.predictors.runtime import open_session
+from app.seismology.arrays import Floats
+
+
+def network_inputs(context: Floats, recent: Floats, etas: Floats) -> dict[str, NDArray[np.float32]]:
+    """The features and the ETAS hazard, as the network takes them in training and in service."""
+    inputs = {"context": context, "recent": recent, "etas": etas}
+    return {name: values.astype(np.float32) for name, values in inputs.items()}
+
+
+class Network:
+    def __init__(self, model: bytes) -> None:
+        self._session = open_session(model)
+
+    def hazard(self, context: Floats, recent: Floats, etas: Floats) -> Floats:
+        """The corrected hazard, `(starts, horizons, thresholds)`."""
+        (hazard,) = self._session.run(None, network_inputs(context, recent, etas))
+        return np.asarray(hazard, np.float64)

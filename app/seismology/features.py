@@ -1,0 +1,155 @@
+"""What the network reads: summaries of the past at many time scales, and the latest events."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from app.seismology.arrays import Floats, Ints, with_room
+from app.seismology.catalog import Catalog
+from app.seismology.compiled import compiled
+from app.seismology.decay import DecayedSums, typical_inflow
+from app.seismology.distances import positions_km
+from app.seismology.times import DAY_US, HOUR_US
+
+MEMORY_HOURS = {
+    **{"6m": 0.1, "30m": 0.5, "2h": 2.0, "8h": 8.0},
+    **{"36h": 36.0, "7d": 168.0, "30d": 720.0, "120d": 2880.0},
+}
+SUMMARIES = ("count", "magnitude", "energy", "clustered", "crowding", "lone", "depth")
+CLOCK = ("sin_1", "sin_2", "sin_3", "cos_1", "cos_2", "cos_3", "weekend", "sin_end", "cos_end")
+CONTEXT = (
+    *(f"{summary}_{memory}" for summary in SUMMARIES for memory in MEMORY_HOURS),
+    *(f"clock_{name}" for name in CLOCK),
+)
+RECENT_EVENTS = 16
+PER_EVENT = ("age", "freshness", "magnitude", "depth", "near", "lasting", "wide", "distance")
+
+NEIGHBOURS = 512  # how many earlier events an event is compared with
+# Neighbourhoods, as a share of the region's size and a number of hours.
+NEAR, LASTING, WIDE = (0.015, 10.0), (0.015, 500.0), (0.08, 10.0)
+NEIGHBOURHOODS = np.array([NEAR, LASTING, WIDE])
+
+
+class Scales(BaseModel, frozen=True, allow_inf_nan=False):
+    """What is ordinary in a region, so that the features mean the same in every one."""
+
+    size_km: float = Field(gt=0)
+    magnitude: float
+    log_depth: float | None
+    inflow_per_hour: tuple[float, ...] = Field(min_length=len(SUMMARIES), max_length=len(SUMMARIES))
+
+    @classmethod
+    def of(cls, catalog: Catalog) -> Self:
+        depths = _log_depth(catalog.depth_km[~np.isnan(catalog.depth_km)])
+        scales = cls(
+            size_km=1 + np.sqrt(positions_km(catalog.latitude, catalog.longitude).var(0).sum()),
+            magnitude=catalog.magnitude.mean(),
+            log_depth=depths.mean() if len(depths) else None,
+            inflow_per_hour=(0.0,) * len(SUMMARIES),
+        )
+        inflow = typical_inflow(catalog.time_us, _weights(_marks(catalog, 0, scales)))
+        return scales.model_copy(update={"inflow_per_hour": inflow})
+
+
+class Features:
+    """The network's inputs at any time, for a catalog that is already cut to an area and to Mc."""
+
+    def __init__(self, scales: Scales) -> None:
+        self._scales = scales
+        self._sums = DecayedSums(1 / np.array([*MEMORY_HOURS.values()]), scales.inflow_per_hour)
+        self._time_us: Ints = np.empty(0, np.int64)
+        self._marks: Floats = np.empty((0, 8))
+
+    def update(self, catalog: Catalog, first_changed: int = 0) -> None:
+        """Follow a catalog that equals the last one given up to row `first_changed`."""
+        marks = _marks(catalog, first_changed, self._scales)
+        self._time_us = catalog.time_us
+        self._marks = with_room(self._marks, len(catalog))
+        self._marks[first_changed : len(catalog)] = marks
+        self._sums.update(catalog.time_us, first_changed, _weights(marks))
+
+    def at(self, starts_us: Ints) -> tuple[Floats, Floats]:
+        """`(starts, CONTEXT)` and `(starts, RECENT_EVENTS, PER_EVENT)`, from earlier events."""
+        count, size, energy, clustered, crowding, lone, depth = self._sums.at(starts_us).swapaxes(
+            0, 1
+        )
+        # The constants pull a summary of few events toward the ordinary.
+        summaries = [
+            np.log(count + 0.3),
+            size / (count + 3),
+            np.log((energy + 0.3) / (count + 0.3)),
+            clustered / (count + 0.5),
+            crowding / (count + 1),
+            np.log(lone + 0.5),
+            depth / (count + 2),
+        ]
+        context = np.concatenate([*summaries, *_clock(starts_us)], axis=1)
+        return context, _recent(self._time_us, self._marks, starts_us)
+
+
+def _marks(catalog: Catalog, first: int, scales: Scales) -> Floats:
+    """Of each event from `first` on: magnitude, depth, three neighbour counts, and position."""
+    seen, own = catalog[max(first - NEIGHBOURS, 0) :], catalog[first:]
+    position = positions_km(seen.latitude, seen.longitude) / scales.size_km
+    skipped = len(seen) - len(own)
+    neighbours = _neighbours(seen.time_us / HOUR_US, np.ascontiguousarray(position.T), skipped)
+    ordinary_depth = np.nan if scales.log_depth is None else scales.log_depth
+    depth = np.nan_to_num(_log_depth(own.depth_km) - ordinary_depth)
+    size = own.magnitude - scales.magnitude
+    return np.column_stack([size, depth, np.log1p(neighbours), position[skipped:]])
+
+
+def _weights(marks: Floats) -> Floats:
+    """What each event adds to each of SUMMARIES."""
+    size, depth, near, lasting = marks.T[:4]
+    one, energy = np.ones(len(marks)), np.exp(2 * size)
+    return np.column_stack([one, size, energy, -np.expm1(-near), near, np.exp(-lasting), depth])
+
+
+def _log_depth(depth_km: Floats) -> Floats:
+    return np.log(5 + np.maximum(depth_km, 0))
+
+
+def _clock(starts_us: Ints) -> list[Floats]:
+    """Networks hear less, and quarries blast more, by day and on working days."""
+    days = (starts_us[:, None] + HOUR_US // 2) / DAY_US
+    angles = 2 * np.pi * days * (1, 2, 3)
+    sines, cosines, weekend = np.sin(angles), np.cos(angles), (days + 3) % 7 >= 5
+    return [sines, cosines, 1.0 * weekend, weekend * sines[:, :1], weekend * cosines[:, :1]]
+
+
+@compiled
+def _neighbours(hours: Floats, position: Floats, first: int) -> Floats:
+    """Earlier events in each of NEIGHBOURHOODS, with soft edges. `position` is `(3, events)`."""
+    counts = np.zeros((len(hours) - first, len(NEIGHBOURHOODS)))
+    per_area, per_hour = NEIGHBOURHOODS[:, 0] ** -2, 1 / NEIGHBOURHOODS[:, 1]
+    x, y, z = position[0], position[1], position[2]
+    for event in range(first, len(hours)):
+        for other in range(max(event - NEIGHBOURS, 0), event):
+            squared = (x[event] - x[other]) ** 2 + (y[event] - y[other]) ** 2
+            squared += (z[event] - z[other]) ** 2
+            elapsed = hours[event] - hours[other]
+            for k in range(len(NEIGHBOURHOODS)):
+                apart = (1 + squared * per_area[k]) * (1 + elapsed * per_hour[k])
+                counts[event - first, k] += 1 / (apart * apart)
+    return counts
+
+
+@compiled
+def _recent(time_us: Ints, marks: Floats, starts_us: Ints) -> Floats:
+    """The latest events, oldest first. Too short a history is padded with old, ordinary ones."""
+    recent = np.zeros((len(starts_us), RECENT_EVENTS, len(PER_EVENT)))
+    for row, start_us in enumerate(starts_us):
+        seen = int(np.searchsorted(time_us, start_us))
+        for step in range(RECENT_EVENTS):
+            event, values = seen - RECENT_EVENTS + step, recent[row, step]
+            age = (start_us - time_us[event]) / HOUR_US if event >= 0 else 12.0 * -event
+            values[0], values[1] = np.log(age + 0.05), 1 / (1 + age)
+            if event >= 0:
+                values[2:7] = marks[event, :5]
+                squared = 0.0
+                for axis in range(5, 8):
+                    squared += (marks[event, axis] - marks[seen - 1, axis]) ** 2
+                values[7] = np.log(0.01 + np.sqrt(squared))
+    return recent

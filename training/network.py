@@ -1,0 +1,138 @@
+"""Training of the LSTM ensemble, and how far its correction is trusted."""
+
+import copy
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from app.predictors.manifest import LearningCurve
+from app.seismology.arrays import Ints
+from training.dataset import Dataset
+from training.export import to_onnx
+from training.lstm import Ensemble, Member, Standardise, corrected, log_loss
+
+FOLDS = 4
+ROUNDS = 1  # each round cuts the span anew and trains a member per fold
+BLOCKS_PER_FOLD = 3
+BATCH = 512
+STEPS_PER_EPOCH = 40
+MAX_EPOCHS = 30
+PATIENCE = 3
+LEARNING_RATE = 1.5e-3
+WEIGHT_DECAY = 0.05
+# The prior that ETAS is right. It counts against the whole span, so it binds a small catalog most.
+PRIOR_STRENGTH = 30.0
+HORIZON_WEIGHTS = (1, 0.1, 0.1, 0.03, 0.01)  # long windows overlap, and repeat the same evidence
+SHARES = torch.linspace(0, 1, 11)
+
+
+class FittedNetwork(NamedTuple):
+    onnx: bytes
+    shares: tuple[float, ...]
+    curves: tuple[LearningCurve, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    context: Tensor
+    recent: Tensor
+    etas: Tensor
+    classes: Tensor
+    weights: Tensor
+
+    def __getitem__(self, rows: Ints) -> Self:
+        index = torch.from_numpy(rows)
+        return type(self)(*(column.index_select(0, index) for column in vars(self).values()))
+
+    def losses(self, correction: Tensor) -> Tensor:
+        """The weighted loss by horizon."""
+        return (self.weights * log_loss(corrected(self.etas, correction), self.classes)).sum(dim=0)
+
+
+def fit_network(dataset: Dataset, rng: Generator) -> FittedNetwork:
+    """Each member is stopped on, and judged by, blocks of time that it did not learn from.
+
+    The share of the correction that is kept is the one that does best on those blocks. Where the
+    members have learned nothing that carries over, it is 0 and the network returns ETAS.
+    """
+    torch.set_num_threads(1)  # faster at this size, and the result does not depend on the machine's
+    inputs = {name: torch.from_numpy(values) for name, values in dataset.inputs.items()}
+    context, recent = Standardise(inputs["context"]), Standardise(inputs["recent"])
+    weights = dataset.weights / dataset.weights[:, 0].mean() * HORIZON_WEIGHTS
+    rows = Rows(
+        context(inputs["context"]),
+        recent(inputs["recent"]),
+        inputs["etas"],
+        torch.from_numpy(dataset.classes),
+        torch.from_numpy(weights).float(),
+    )
+
+    members, curves = [], []
+    unseen = torch.zeros_like(rows.etas)
+    for cut in range(ROUNDS):
+        folds = _folds(dataset.starts_us, offset=cut / ROUNDS)
+        for fold in np.unique(folds):
+            held_back = np.flatnonzero(folds == fold)
+            member, correction, curve = _train(rows, np.flatnonzero(folds != fold), held_back, rng)
+            unseen[held_back] += correction / ROUNDS
+            members.append(member)
+            curves.append(curve)
+
+    shares = SHARES[torch.stack([rows.losses(share * unseen) for share in SHARES]).argmin(dim=0)]
+    spread = np.linspace(0, len(unseen) - 1, 200).astype(np.int64)
+    examples = {name: values[spread] for name, values in inputs.items()}
+    onnx = to_onnx(Ensemble(context, recent, members, shares), examples)
+    return FittedNetwork(onnx, tuple(round(share, 2) for share in shares.tolist()), tuple(curves))
+
+
+def _folds(starts_us: Ints, offset: float) -> Ints:
+    """Long blocks of time, dealt out in turn, so that a sequence mostly stays in one fold."""
+    elapsed = (starts_us - starts_us[0]) / (np.ptp(starts_us) + 1)
+    return np.asarray((elapsed * FOLDS * BLOCKS_PER_FOLD + offset).astype(np.int64) % FOLDS)
+
+
+def _train(
+    rows: Rows, learned: Ints, held_back: Ints, rng: Generator
+) -> tuple[Member, Tensor, LearningCurve]:
+    """A member at its best epoch, its correction of the held-back rows, and how it learned."""
+    torch.manual_seed(rng.integers(2**32))
+    member = Member()
+    averaged = torch.optim.swa_utils.AveragedModel(
+        member, multi_avg_fn=torch.optim.swa_utils.get_ema_multi_avg_fn(1 - 1 / STEPS_PER_EPOCH)
+    )
+    optimiser = torch.optim.AdamW(
+        member.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True
+    )
+    validation, sample = rows[held_back], rows[learned[:: len(learned) // 4096 + 1]]
+    curve = LearningCurve(training=[], validation=[])
+    best_loss, best_epoch = np.inf, 0
+    for epoch in range(MAX_EPOCHS):
+        for picked in rng.choice(learned, (STEPS_PER_EPOCH, BATCH)):
+            batch = rows[picked]
+            correction = member(batch.context, batch.recent)
+            prior = PRIOR_STRENGTH * correction.square().sum() / len(learned)
+            optimiser.zero_grad()
+            ((batch.losses(correction).sum() + prior) / BATCH).backward()
+            torch.nn.utils.clip_grad_norm_(member.parameters(), 1.0, foreach=True)
+            optimiser.step()
+            averaged.update_parameters(member)
+        with torch.no_grad():
+            correction = averaged(validation.context, validation.recent)
+            curve.training.append(_gain(sample, averaged(sample.context, sample.recent)))
+            curve.validation.append(_gain(validation, correction))
+        loss = float(validation.losses(correction).sum())
+        if loss < best_loss:
+            best_loss, best_epoch, best = loss, epoch, (copy.deepcopy(averaged.module), correction)
+        if epoch - best_epoch >= PATIENCE:
+            break
+    return *best, curve
+
+
+def _gain(rows: Rows, correction: Tensor) -> float:
+    """Over ETAS at one hour, in nats per window with an event."""
+    active = rows.weights[rows.classes[:, 0] > 0, 0].sum().clamp(min=1)
+    return round(float((rows.losses(0 * correction) - rows.losses(correction))[0] / active), 5)

@@ -1,0 +1,83 @@
+"""Which years of a catalog to learn from. Networks change, and the catalog drifts with them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import mannwhitneyu
+
+from app.predictors.manifest import Span
+from app.seismology.arrays import Floats
+from app.seismology.catalog import Catalog
+from app.seismology.declustering import gardner_knopoff
+from app.seismology.times import DAY_US, YEAR_US, to_datetime
+
+SHORTEST_PERIOD_US = 30 * DAY_US
+MAINSHOCKS_PER_PERIOD = 10
+MIN_PERIODS = 6  # on either side of a step
+MIN_KEPT_US = 2 * YEAR_US
+MIN_KEPT_EVENTS = 500
+SIGNIFICANCE = 1e-4  # strict, because the likeliest step is picked before it is tested
+RATE_FACTOR = 1.8
+MEAN_MAGNITUDE_STEP = 0.15
+
+
+class Step(NamedTuple):
+    period: int
+    change: str
+
+
+def choose_span(catalog: Catalog, *, end_us: int) -> Span:
+    """The stretch since the last lasting step in the rate or the mean size of mainshocks.
+
+    Mainshocks, and medians over periods, keep an aftershock sequence from passing for a step.
+    """
+    mainshocks = catalog[gardner_knopoff(catalog)]
+    start_us = int(catalog.time_us[0])
+    total_us = end_us - start_us
+    period_us = max(SHORTEST_PERIOD_US, total_us * MAINSHOCKS_PER_PERIOD // len(mainshocks))
+    edges = np.linspace(start_us, end_us, max(total_us // period_us, 1) + 1).astype(np.int64)
+    counts = np.histogram(mainshocks.time_us, edges)[0]
+    sizes = np.histogram(mainshocks.time_us, edges, weights=mainshocks.magnitude)[0]
+    per_year = (counts + 0.5) * YEAR_US / (edges[1] - edges[0])
+    mean_magnitude = (sizes + mainshocks.magnitude.mean()) / (counts + 1)
+    events_after = len(catalog) - catalog.time_us.searchsorted(edges)
+    latest = np.count_nonzero((end_us - edges >= MIN_KEPT_US) & (events_after >= MIN_KEPT_EVENTS))
+
+    first, reason = 0, "The whole catalog: no step in its rate or completeness calls for a cut."
+    while step := _step(per_year[first:], mean_magnitude[first:], latest - first):
+        first += step.period
+        start_us = int(edges[first]) // DAY_US * DAY_US
+        reason = (
+            f"Around {to_datetime(start_us):%B %Y} {step.change}, as when a network changes. "
+            "Earlier events serve as history only."
+        )
+    events = len(catalog.between(start_us, end_us))
+    return Span(start=to_datetime(start_us), end=to_datetime(end_us), events=events, reason=reason)
+
+
+def _step(per_year: Floats, mean_magnitude: Floats, latest: int) -> Step | None:
+    cuts = range(MIN_PERIODS, min(latest, len(per_year) - MIN_PERIODS + 1))
+    if not cuts:
+        return None
+    cut, before, after = _likeliest_cut(mean_magnitude, cuts)
+    if abs(after - before) >= MEAN_MAGNITUDE_STEP and _differ(mean_magnitude, cut):
+        return Step(cut, f"the mean magnitude of mainshocks went from {before:.2f} to {after:.2f}")
+    cut, *logs = _likeliest_cut(np.log(per_year), cuts)
+    before, after = np.exp(logs)
+    if max(before / after, after / before) >= RATE_FACTOR and _differ(per_year, cut):
+        return Step(cut, f"mainshocks went from {before:.0f} to {after:.0f} a year")
+    return None
+
+
+def _likeliest_cut(values: Floats, cuts: range) -> tuple[int, float, float]:
+    """The cut that leaves the least absolute deviation, and the medians before and after it."""
+
+    def deviation(cut: int) -> float:
+        return float(sum(np.abs(part - np.median(part)).sum() for part in np.split(values, [cut])))
+
+    cut = min(cuts, key=deviation)
+    return cut, float(np.median(values[:cut])), float(np.median(values[cut:]))
+
+
+def _differ(values: Floats, cut: int) -> bool:
+    return bool(mannwhitneyu(values[:cut], values[cut:]).pvalue < SIGNIFICANCE)
