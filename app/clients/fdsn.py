@@ -10,11 +10,11 @@ from importlib.metadata import version
 
 import httpx
 
-from app.clients.providers import Provider
+from app.clients.providers import Dialect, Provider
 from app.errors import InvalidInput, Unavailable
-from app.formats.event import Event
+from app.formats.event import Event, Withdrawal
 from app.formats.options import ReadOptions
-from app.formats.reader import Reading, Withdrawal, read_events
+from app.formats.reader import Reading, read_events
 from app.seismology.times import SECOND_US, to_datetime
 
 PAGE_EVENTS = 10_000
@@ -81,8 +81,7 @@ class Client:
 
     def __init__(self, provider: Provider) -> None:
         self.provider = provider
-        self._format = provider.format
-        self._takes_limit = provider.takes_limit
+        self._dialects = list(provider.dialects)
 
     def pages(self, search: Search, start_us: int, end_us: int) -> Iterator[Page]:
         """Oldest first. Both ends of a window are inclusive, so an event may come twice."""
@@ -123,30 +122,31 @@ class Client:
         return page
 
     def _answer(self, http: httpx.Client, query: dict[str, str]) -> bytes:
-        """Of an unknown service, find out what it offers: `format` and `limit` are optional."""
-        if self._format:
-            return self._get(http, query, self._format, self._takes_limit)
-        for format, takes_limit in ("text", True), ("text", False), ("xml", True), ("xml", False):
+        """Ask in the first dialect that the server takes, and start with that one next time."""
+        taken: tuple[Dialect, bytes] | None = None
+        for dialect in self._dialects:
+            if taken and dialect.format:
+                continue
             try:
-                body = self._get(http, query, format, takes_limit)
-                break
-            except ProviderError as error:
-                if error.status not in REFUSALS or (format, takes_limit) == ("xml", False):
-                    raise
-        if body.startswith(b"#") and b"eventtype" not in body.partition(b"\n")[0].lower():
-            # Without event types, quarry blasts would count as earthquakes. QuakeML has them.
-            try:
-                body, format = self._get(http, query, "xml", takes_limit), "xml"
+                body = self._get(http, query, dialect)
             except ProviderError as error:
                 if error.status not in REFUSALS:
                     raise
+                refusal = error
+                continue
+            taken = taken if taken and not body else (dialect, body)
+            if not _lacks_types(body):  # else blasts would count as earthquakes: try QuakeML
+                break
+        if taken is None:
+            raise refusal
+        dialect, body = taken
         if body:
-            self._format, self._takes_limit = format, takes_limit
+            self._dialects.sort(key=lambda other: other != dialect)
         return body
 
-    def _get(self, http: httpx.Client, query: dict[str, str], format: str, limit: bool) -> bytes:
-        query = query | ({"format": format} if format != "xml" else {})
-        query = query | ({"limit": str(PAGE_EVENTS)} if limit else {})
+    def _get(self, http: httpx.Client, query: dict[str, str], dialect: Dialect) -> bytes:
+        query = query | ({"format": dialect.format} if dialect.format else {})
+        query = query | ({"limit": str(PAGE_EVENTS)} if dialect.takes_limit else {})
         deadline = time.monotonic() + MAX_ANSWER_S
         body = bytearray()
         try:
@@ -160,6 +160,10 @@ class Client:
         except httpx.HTTPError as error:
             raise ProviderError(f"no complete answer: {error or type(error).__name__}") from None
         return _checked(reply, bytes(body))
+
+
+def _lacks_types(body: bytes) -> bool:
+    return body.startswith(b"#") and b"eventtype" not in body.partition(b"\n")[0].lower()
 
 
 def _read(body: bytes) -> Reading:

@@ -1,6 +1,7 @@
 """FDSN event services, and what sets each one apart."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import httpx
 
@@ -10,24 +11,31 @@ QUERY_PATH = "/fdsnws/event/1/query"
 MAX_NAME_LENGTH = 100
 
 
-@dataclass(frozen=True)
-class Provider:
-    """`name` becomes the source of its events. With no `format`, the client finds one out."""
+class Dialect(NamedTuple):
+    """The optional parameters of a request. With no format, the answer is QuakeML."""
 
-    name: str
-    url: str
-    format: str | None = None
+    format: str | None
     takes_limit: bool = True
 
 
+ANY_DIALECT = tuple(Dialect(f, limit) for f in ("text", None) for limit in (True, False))
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str  # becomes the source of its events
+    url: str
+    dialects: tuple[Dialect, ...] = ANY_DIALECT
+
+
 PRESETS = {
-    preset.name: preset
-    for preset in (
-        Provider("ingv", "https://webservices.ingv.it" + QUERY_PATH, "text"),
+    name: Provider(name, base + QUERY_PATH, (dialect,))
+    for name, base, dialect in (
+        ("ingv", "https://webservices.ingv.it", Dialect("text")),
         # These two leave the event type out of their text format.
-        Provider("usgs", "https://earthquake.usgs.gov" + QUERY_PATH, "geojson"),
-        Provider("emsc", "https://www.seismicportal.eu" + QUERY_PATH, "json"),
-        Provider("geonet", "https://service.geonet.org.nz" + QUERY_PATH, "text", takes_limit=False),
+        ("usgs", "https://earthquake.usgs.gov", Dialect("geojson")),
+        ("emsc", "https://www.seismicportal.eu", Dialect("json")),
+        ("geonet", "https://service.geonet.org.nz", Dialect("text", takes_limit=False)),
     )
 }
 # What the client sets itself. A pasted address may carry these; its other parameters are kept.

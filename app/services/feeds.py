@@ -1,0 +1,121 @@
+"""Adding and removing feeds, and judging their health."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from app.clients.providers import Provider, provider, public_url
+from app.errors import Conflict, InvalidInput, NotFound
+from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, to_datetime
+from app.services.service import Service
+from app.storage import feeds
+from app.storage.feeds import Feed
+
+HISTORY_US = 365 * DAY_US
+EVERY_S = 60
+MAX_LAG_US = 5 * MINUTE_US  # beyond the pause between polls
+
+
+class FeedHealth(BaseModel):
+    id: int
+    region: str
+    name: str = Field(description="The agency; it becomes the `source` of the feed's events.")
+    url: str
+    status: Literal["ok", "filling", "failing", "silent"]
+    problem: str | None
+    read_until: datetime = Field(description="The provider's events are in up to this time.")
+    last_event: datetime | None
+    next_poll: datetime
+
+
+def add(
+    service: Service,
+    source: Provider,
+    region: str | None,
+    *,
+    since_us: int | None = None,
+    every_s: int = EVERY_S,
+) -> Feed:
+    """Have `serve` follow a provider. Adding it again changes its settings and reads it anew."""
+    if service.label:
+        raise Conflict(f"this database holds {service.label} data; live events need their own.")
+    region = service.regions.find(region).region
+    with service.database.write() as write:
+        since_us = write.now_us - HISTORY_US if since_us is None else since_us
+        if since_us > write.now_us:
+            raise InvalidInput("--since lies in the future.")
+        settings = source.url, every_s * SECOND_US, since_us, since_us, write.now_us
+        for known in feeds.every(write.connection):
+            if (known.region, known.name) == (region, source.name):
+                feeds.remove(write, known.id)
+        feed = Feed(write.next_sequence(), region, source.name, *settings)
+        feeds.add(write, feed)
+    return feed
+
+
+def remove(service: Service, which: str, region: str | None = None) -> Feed:
+    """Stop following the feed with this id, name or address. Its events stay."""
+    name = provider(which).name if "://" in which else which.casefold()
+    with service.database.write() as write:
+        found = [
+            feed
+            for feed in feeds.every(write.connection)
+            if name in (str(feed.id), feed.name) and region in (None, feed.region)
+        ]
+        if not found:
+            raise NotFound(f"there is no feed {name!r}; `quakecast feed list` shows them all.")
+        if len(found) > 1:
+            regions = ", ".join(feed.region for feed in found)
+            raise InvalidInput(f"{name!r} feeds several regions; name one of {regions}.")
+        feeds.remove(write, found[0].id)
+    return found[0]
+
+
+def health(service: Service, region: str | None = None) -> list[FeedHealth]:
+    """Of one region's feeds, or of all."""
+    now_us = service.clock()
+    return [_health(service, feed, now_us) for feed in service.regions.feeds(region)]
+
+
+def gaps(followed: Iterable[Feed], start_us: int, now_us: int) -> list[str]:
+    """Why events before `start_us` may be missing: a sentence for each feed that is behind."""
+    return [
+        f"The feed {feed.name} is {trouble[0]}: {trouble[1]}."
+        for feed in followed
+        if start_us > feed.read_until_us and (trouble := _trouble(feed, min(start_us, now_us)))
+    ]
+
+
+def _trouble(feed: Feed, at_us: int) -> tuple[str, str] | None:
+    if feed.failures:
+        return "failing", str(feed.problem).rstrip(".")
+    read_until = f"{to_datetime(feed.read_until_us):%Y-%m-%d %H:%M} UTC"
+    if at_us - feed.due_us > MAX_LAG_US or (
+        feed.filled and at_us - feed.read_until_us > feed.every_us + MAX_LAG_US
+    ):
+        return "silent", f"nothing has been read since {read_until}"
+    if not feed.filled:
+        return "filling", f"its history is in up to {read_until}"
+    return None
+
+
+def _health(service: Service, feed: Feed, now_us: int) -> FeedHealth:
+    manifest = service.regions.bundle(service.regions.find(feed.region).bundle_id).manifest
+    status, problem = _trouble(feed, now_us) or ("ok", feed.problem)
+    quiet_since_us = feed.since_us if feed.last_event_us is None else feed.last_event_us
+    if status == "ok" and now_us - quiet_since_us > manifest.longest_silence_hours * HOUR_US:
+        status = "silent"
+        problem = "it answers, but has had no event for longer than is believable in this region"
+    return FeedHealth.model_validate(
+        {
+            **feed._asdict(),
+            "url": public_url(feed.url),
+            "status": status,
+            "problem": problem,
+            "read_until": to_datetime(feed.read_until_us),
+            "last_event": feed.last_event_us and to_datetime(feed.last_event_us),
+            "next_poll": to_datetime(feed.due_us),
+        }
+    )
