@@ -1,10 +1,12 @@
 """Times as people and agencies write them, to microseconds since 1970. Null where unreadable."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
 from app.errors import InvalidInput
+from app.formats.options import CLOCK_FIELDS
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
 
 _MONTH_NAMES = (
@@ -22,103 +24,113 @@ _WRITTEN = (
     + _CLOCK.replace(r"\d", "[0-9]")
 )
 _COMPACT = r"^(\d{4})(\d\d)(\d\d)[t _]?(\d\d):?(\d\d):?(\d\d(?:\.\d+)?)(z?)$"
+_YEAR_LAST = r"^(?<a>[0-9]{1,2})[-/. ]+(?<b>[0-9]{1,2})[-/., ]+[0-9]{4}"
+_ADVICE = "say which comes first with --day-first or --month-first"
 ZONED = r"(?i):\d\d.*(z|utc|gmt|[+-]\d\d?(:?\d\d)?)$"
 _FIRST_US, _LAST_US = -62_135_596_800 * SECOND_US, 253_402_300_799 * SECOND_US  # years 1 to 9999
 
 
-def parse_times(text: pl.Series, lines: pl.Series, unit: str, day_first: bool | None) -> pl.Series:
-    """`lines` and their `unit` serve to name a date that could be read in two ways."""
-    usual = text.str.strip_suffix("Z").str.to_datetime(
-        "%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False
-    )
+def with_order(
+    batches: Iterable[pl.DataFrame], unit: str, day_first: bool | None
+) -> Iterator[tuple[pl.DataFrame, bool]]:
+    """Each batch, with whether the day comes first in its file's `time_text` and `updated_text`.
+
+    Unless the order is given, a 13th or later must show it, however far down that is.
+    """
+    held, doubtful = [], None
+    for batch in batches:
+        held.append(batch)
+        if day_first is None and len(unordered := _unordered(batch, unit)):
+            doubtful = doubtful or unordered["date"][0]
+            day_first = _order_shown(unordered)
+        if day_first is not None or not doubtful:
+            yield from ((ready, bool(day_first)) for ready in held)
+            held.clear()
+    if held:
+        raise InvalidInput(f"{doubtful} could have the day or the month first; {_ADVICE}")
+
+
+def _unordered(batch: pl.DataFrame, unit: str) -> pl.DataFrame:
+    """The dates written `a`/`b`/year whose meaning depends on the order."""
+    text = pl.concat([batch["time_text"], batch["updated_text"]])
+    if not text.str.contains(_YEAR_LAST).any():
+        return pl.DataFrame()
+    numbers = text.str.extract_groups(_YEAR_LAST).struct.unnest().cast(pl.Int32)
+    line = pl.concat([batch["line"]] * 2)
+    date = pl.format("{} {}: '{}'", pl.lit(unit), pl.lit(line), pl.lit(text.str.head(40)))
+    return numbers.with_columns(date=date).filter(pl.col("a") != pl.col("b"))
+
+
+def _order_shown(unordered: pl.DataFrame) -> bool | None:
+    days, months = (unordered.filter(pl.col(n).is_between(13, 31))["date"] for n in "ab")
+    if len(days) and len(months):
+        raise InvalidInput(f"{days[0]} has the day first, but {months[0]} the month; {_ADVICE}")
+    return bool(len(days)) if len(days) or len(months) else None
+
+
+def parse_times(text: pl.Series, day_first: bool) -> pl.Series:
+    if text.null_count() == len(text):
+        return text.cast(pl.Int64)
+    iso = text.str.strip_suffix("Z").str.replace(" ", "T", literal=True)
+    usual = iso.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
     times = usual.to_physical()
-    # The format above would also take the 12 of `12-01-02` for a year.
-    rest = (
-        text.is_not_null() & (times.is_null() | (text.str.find("-", literal=True) != 4))
-    ).arg_true()
-    if len(rest):
-        times = times.scatter(rest, _unusual(text[rest], lines[rest], unit, day_first))
+    # The format above also takes years of fewer than four digits, and the year 0.
+    unusual = text.is_not_null() & (times.is_null() | ~text.str.contains(r"^[1-9]\d{3}-"))
+    if len(rest := unusual.arg_true()):
+        lower = text[rest].str.to_lowercase()
+        other = _counted(lower)
+        if other.has_nulls():
+            other = other.fill_null(_written(lower, day_first))
+        times = times.scatter(rest, other.set(~other.is_between(_FIRST_US, _LAST_US), None))
     return times
 
 
-def _unusual(text: pl.Series, lines: pl.Series, unit: str, day_first: bool | None) -> pl.Series:
-    lower = text.str.to_lowercase().str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7")
-    parts = lower.str.extract_groups(_WRITTEN).struct.unnest().with_columns(text=lower)
-    a, b, c = (pl.col(name).cast(pl.Int32, strict=False) for name in "abc")
-    year_first, year_last = (pl.col(name).str.contains(r"^\d{4}$") for name in "ac")
-    if day_first is None:
-        unordered = parts.with_columns(line=lines, text=text).filter(year_last & (a != b))
-        day_first = _order_shown(unordered.select("line", "text", a, b), unit)
-    month_name = pl.coalesce(
-        pl.col(name).str.head(3).replace_strict(_MONTHS, default=None) for name in "ab"
-    ).cast(pl.Int32)
+def _counted(text: pl.Series) -> pl.Series:
+    """Since 1970. Nine or ten digits can only be seconds, and thirteen milliseconds."""
+    milliseconds = text.str.extract(r"^-?\d{1,15} ms$|^\d{13}$", 0).str.strip_suffix(" ms")
+    seconds = text.str.extract(r"^\d{9,10}(\.\d+)?$", 0).cast(pl.Float64, strict=False)
+    time_us = (seconds * SECOND_US).round().cast(pl.Int64)
+    return time_us.fill_null(milliseconds.cast(pl.Int64, strict=False) * 1000)
+
+
+def _written(text: pl.Series, day_first: bool) -> pl.Series:
+    """A date of three parts `a`, `b` and `c`, in any usual order, and a time of day."""
+    found = text.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7").str.extract_groups(_WRITTEN)
+    numbers = ("a", "b", "c", "hour", "minute", "zone_hour", "zone_minute")
+    a, b, c, hour, minute, zone_hour, zone_minute = (
+        pl.col(name).cast(pl.Int64, strict=False) for name in numbers
+    )
+    year_first, year_last = (pl.col(name).str.len_bytes() == 4 for name in "ac")
+    named = pl.coalesce(pl.col(n).str.head(3).replace_strict(_MONTHS, default=None) for n in "ab")
     day, month = (a, b) if day_first else (b, a)
-    hour, half = pl.col("hour").cast(pl.Int32), pl.col("half")
-    zone_us = pl.col("zone_hour").cast(pl.Int64) * HOUR_US
-    zone_us += pl.col("zone_minute").cast(pl.Int64).fill_null(0) * MINUTE_US
-    zone_us *= pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    day = pl.when(named.is_null()).then(day).otherwise(pl.coalesce(a, b))
+    half_day_hour = pl.when(hour <= 12).then(hour % 12 + 12 * (pl.col("half") == "p"))
     # 12:32.0 is minutes and seconds, and 10.5 may be half past ten.
-    is_clock = (pl.col("mark") == pl.col("next_mark")).fill_null(
-        pl.col("minute").str.len_bytes() == 2
-    )
-    written = from_parts(
+    whole_minute = pl.col("minute").str.len_bytes() == 2
+    is_clock = (pl.col("mark") == pl.col("next_mark")).fill_null(whole_minute)
+    zone_us = zone_hour * HOUR_US + zone_minute.fill_null(0) * MINUTE_US
+    parts = found.struct.unnest().select(
         year=pl.when(year_first).then(a).when(year_last).then(c),
-        month=pl.coalesce(month_name, pl.when(year_first).then(b).otherwise(month)),
-        day=pl.when(year_first)
-        .then(c)
-        .when(month_name.is_null())
-        .then(day)
-        .otherwise(pl.coalesce(a, b)),
-        hour=pl.when(half.is_null())
-        .then(hour)
-        .when(hour <= 12)
-        .then(hour % 12 + 12 * (half == "p")),
-        minute=pl.when(is_clock).then(pl.col("minute").cast(pl.Int32)),
+        month=pl.coalesce(named, pl.when(year_first).then(b).otherwise(month)),
+        day=pl.when(year_first).then(c).otherwise(day),
+        hour=pl.when(pl.col("half").is_null()).then(hour).otherwise(half_day_hour),
+        minute=pl.when(is_clock).then(minute),
         second=pl.col("second").str.replace(",", ".").cast(pl.Float64).fill_null(0),
-    ) - zone_us.fill_null(0)
-    # Nine or ten digits can only be seconds, and thirteen milliseconds; JSON's are marked.
-    milliseconds = (
-        pl.col("text").str.extract(r"^(-?\d{1,15}) ms$|^(\d{13})$", 0).str.strip_suffix(" ms")
+        zone_us=pl.when(pl.col("sign") == "-").then(-zone_us).otherwise(zone_us).fill_null(0),
     )
-    seconds = pl.col("text").str.extract(r"^\d{9,10}(\.\d+)?$", 0).cast(pl.Float64, strict=False)
-    time_us = pl.coalesce(
-        written,
-        milliseconds.cast(pl.Int64, strict=False) * 1000,
-        (seconds * SECOND_US).round().cast(pl.Int64),
-    )
-    return parts.select(pl.when(time_us.is_between(_FIRST_US, _LAST_US)).then(time_us)).to_series()
+    return from_parts(parts) - parts["zone_us"]
 
 
-def _order_shown(dates: pl.DataFrame, unit: str) -> bool:
-    """Whether the day comes first in dates that start `a`/`b`."""
-    if dates.is_empty():
-        return True
-    day_first, month_first = (dates.filter(pl.col(name).is_between(13, 31)) for name in "ab")
-    if day_first.is_empty() != month_first.is_empty():
-        return month_first.is_empty()
-    shown = [
-        f"{unit} {d['line'][0]} has {d['text'][0]!r}" for d in (day_first, month_first) if len(d)
-    ]
-    cause = " but ".join(shown) or f"{unit} {dates['line'][0]}: {dates['text'][0]!r}"
-    raise InvalidInput(
-        f"{cause}{', so the dates' if shown else ''} could have the day or the month first; "
-        "say which with --day-first or --month-first"
-    )
-
-
-def from_parts(
-    *, year: pl.Expr, month: pl.Expr, day: pl.Expr, hour: pl.Expr, minute: pl.Expr, second: pl.Expr
-) -> pl.Expr:
-    """Catalogs round up to 24 h, 60 min or 60 s and correct times past them; all carry over."""
+def from_parts(parts: pl.DataFrame) -> pl.Series:
+    """Catalogs round up to 24 h, 60 min or 60 s, and correct times past them: all carry over."""
+    year, month, day, hour, minute = (pl.col(name).cast(pl.Int64) for name in CLOCK_FIELDS[:5])
+    second = pl.col("second")
     date = pl.format("{}-{}-{}", year, month, day).str.to_date("%Y-%m-%d", strict=False)
     sound = (year > 0) & minute.is_between(0, 60) & second.is_between(0, 70, closed="left")
     sound &= hour.is_between(0, 23) | ((hour == 24) & (minute == 0))
-    return pl.when(sound).then(
-        date.to_physical().cast(pl.Int64) * DAY_US
-        + hour.cast(pl.Int64) * HOUR_US
-        + minute.cast(pl.Int64) * MINUTE_US
-        + (second * SECOND_US).round().cast(pl.Int64, strict=False)
-    )
+    time_us = date.to_physical().cast(pl.Int64) * DAY_US + hour * HOUR_US + minute * MINUTE_US
+    time_us += (second * SECOND_US).round().cast(pl.Int64, strict=False)
+    return parts.select(pl.when(sound).then(time_us)).to_series()
 
 
 def why_unreadable(text: str) -> str:

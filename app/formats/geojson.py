@@ -1,16 +1,14 @@
 """GeoJSON as USGS, EMSC, GeoNet and Quakecast write it."""
 
+from collections.abc import Iterator
 from typing import IO, Any
 
 import orjson
-import polars as pl
 
 from app.errors import InvalidInput, TooLarge
-from app.formats.cells import Cells
+from app.formats.cells import Cells, in_batches
 
-# JSON is parsed whole. Either limit is about 350,000 of USGS's events.
-MAX_JSON_BYTES = 256 << 20
-MAX_JSON_VALUES = 13_000_000
+MAX_JSON_VALUES = 13_000_000  # JSON is parsed whole; this is about 350,000 of USGS's events
 
 # The properties that may hold each field, in order of preference.
 _PROPERTIES = {
@@ -31,22 +29,18 @@ _PROPERTIES = {
 _SIGNS = {"net": "usgs", "unid": "emsc", "publicID": "geonet", "publicid": "geonet"}
 
 
-def read_geojson(file: IO[bytes], encoding: str) -> Cells:
-    content = file.read(MAX_JSON_BYTES + 1)
-    if len(content) > MAX_JSON_BYTES or content.count(b",") > MAX_JSON_VALUES:
-        raise TooLarge(
-            f"the JSON is over {MAX_JSON_BYTES >> 20} MiB or {MAX_JSON_VALUES:,} values; "
-            "split it by year, or download CSV"
-        )
+def read_geojson(text: IO[str]) -> Cells:
+    content = text.read()
+    if content.count(",") > MAX_JSON_VALUES:
+        raise TooLarge(f"the JSON has over {MAX_JSON_VALUES:,} values; split it, or download CSV")
     try:
-        document = orjson.loads(content.decode(encoding).lstrip("\ufeff"))
+        document = orjson.loads(content.lstrip("\ufeff"))
     except orjson.JSONDecodeError as error:
         if "depth" in error.msg or "recursion" in error.msg:
             raise TooLarge("the JSON is nested more than 1,024 deep") from None
         raise InvalidInput(f"the JSON is broken or cut short: {error}") from None
-    rows = [_row(feature) for feature in _features(document)]
-    frame = pl.DataFrame(rows, dict.fromkeys(_PROPERTIES, pl.String), orient="row")
-    return Cells(frame.with_row_index("line", 1), unit="event")
+    rows = ((number, *_row(feature)) for number, feature in enumerate(_features(document), 1))
+    return Cells(in_batches(rows, _PROPERTIES), unit="event")
 
 
 def _features(document: Any) -> list[Any]:
@@ -58,33 +52,27 @@ def _features(document: Any) -> list[Any]:
     raise InvalidInput('the JSON is no catalog: it has no list of "features"')
 
 
-def _row(feature: Any) -> list[str | None]:
-    feature = feature if isinstance(feature, dict) else {}
-    properties = feature.get("properties")
-    properties = properties if isinstance(properties, dict) else feature
-    known = {
-        "id": feature.get("id"),
-        "source": next((_SIGNS[k] for k in _SIGNS if k in properties), None),
-    }
-    match feature.get("geometry"):
-        case {"coordinates": list(point)}:
+def _row(feature: Any) -> Iterator[str | None]:
+    match feature:
+        case {"properties": dict(properties)} | dict(properties):
+            known = {"id": feature.get("id")}
+        case _:
+            properties, known = {}, {}
+    match feature:
+        case {"geometry": {"coordinates": list(point)}}:
             known |= zip(("longitude", "latitude", "depth_km"), point, strict=False)
-    row = []
+    known["source"] = next((agency for key, agency in _SIGNS.items() if key in properties), None)
     for field, names in _PROPERTIES.items():
-        value = known.get(field)
-        for name in names:
-            if name in properties:
-                value = properties[name]
-                break
-        if isinstance(value, list):
-            value = (
-                ",".join(item for item in value if isinstance(item, str))
-                if field == "aliases"
-                else "[...]"
-            )
-        elif isinstance(value, dict):
-            value = "{...}"
-        elif field in ("time", "updated_at") and isinstance(value, int | float):
-            value = f"{value:.0f} ms"
-        row.append(None if value is None else str(value))
-    return row
+        name = next(filter(properties.__contains__, names), None)
+        yield _text(field, properties[name] if name else known.get(field))
+
+
+def _text(field: str, value: Any) -> str | None:
+    match value:
+        case None | str():
+            return value
+        case list() if field == "aliases":
+            return ",".join(alias for alias in value if isinstance(alias, str))
+        case int() | float() if field in ("time", "updated_at"):
+            return f"{value:.0f} ms"
+    return "[...]" if isinstance(value, list | dict) else str(value)

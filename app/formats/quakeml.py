@@ -2,25 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import IO, Any
 
-import polars as pl
 from lxml import etree
 
 from app.errors import InvalidInput, TooLarge
-from app.formats.cells import Cells, gathered
+from app.formats.cells import Cells, in_batches
 from app.formats.publishers import publisher, short_id
 
 MAX_EVENT_BYTES = 32 << 20  # a great earthquake with all its picks takes about a third
 OUR_IDS = "smi:quakecast/event/"
 _CHUNK_BYTES = 1 << 16
-_BATCH_EVENTS = 20_000
 _FIELDS = (
     *("id", "time", "latitude", "longitude", "depth_m", "status", "magnitude", "magnitude_type"),
     *("event_type", "place", "source", "updated_at", "problem"),
 )
-_SCHEMA = pl.Schema({"line": pl.UInt32, **dict.fromkeys(_FIELDS, pl.String)})
+_NO_ENTITIES = "the XML has a DOCTYPE or entities; QuakeML needs neither, and they are refused"
 _NO_ORIGIN = "the event has no origin"
 
 Element = Any  # lxml's own type is private
@@ -38,18 +35,7 @@ class _Tags:
 
 
 def read_quakeml(file: IO[bytes]) -> Cells:
-    def batches() -> Iterator[pl.DataFrame]:
-        yield pl.DataFrame(schema=_SCHEMA)
-        while batch := list(islice(rows, _BATCH_EVENTS)):
-            yield pl.DataFrame(batch, _SCHEMA, orient="row")
-
-    rows = _rows(file)
-    try:
-        return Cells(gathered(batches()))
-    except etree.XMLSyntaxError as error:
-        if "depth" in error.msg:
-            raise TooLarge("the XML is nested more than 256 deep") from None
-        raise InvalidInput(f"the XML is broken or cut short: {error.msg}") from None
+    return Cells(in_batches(_rows(file), _FIELDS))
 
 
 def _rows(file: IO[bytes]) -> Iterator[tuple[Any, ...]]:
@@ -62,22 +48,28 @@ def _rows(file: IO[bytes]) -> Iterator[tuple[Any, ...]]:
         collect_ids=False,
     )
     tags, pending = None, 0
-    while chunk := file.read(_CHUNK_BYTES):
-        parser.feed(chunk)
-        pending += len(chunk)
-        for _, event in parser.read_events():
-            if tags is None:
-                _check_document(event.getroottree())
-                tags = _Tags(event.tag.removesuffix("event"))
-            if event.tag == tags.event:
-                yield _row(event, tags)
-                event.clear()
-                pending, last = 0, event
-        if tags and not pending:
-            del last.getparent()[: last.getparent().index(last)]
-        if pending > MAX_EVENT_BYTES:
-            raise TooLarge(f"the XML runs for over {MAX_EVENT_BYTES >> 20} MiB within one event")
-    _check_document(parser.close().getroottree())
+    try:
+        while chunk := file.read(_CHUNK_BYTES):
+            parser.feed(chunk if tags or pending else chunk.lstrip())
+            pending += len(chunk)
+            for _, event in parser.read_events():
+                if tags is None:
+                    _check_document(event.getroottree())
+                    tags = _Tags(event.tag.removesuffix("event"))
+                if event.tag == tags.event:
+                    yield _row(event, tags)
+                    pending, last = 0, event
+            if not pending:  # free what has been read
+                del last.getparent()[: last.getparent().index(last)]
+            if pending > MAX_EVENT_BYTES:
+                raise TooLarge(f"the XML has over {MAX_EVENT_BYTES >> 20} MiB for one event")
+        _check_document(parser.close().getroottree())
+    except etree.XMLSyntaxError as error:
+        if "depth in document" in error.msg:
+            raise TooLarge("the XML is nested more than 256 deep") from None
+        if re.search("amplification|external entity|entity.* loop", error.msg):
+            raise InvalidInput(_NO_ENTITIES) from None
+        raise InvalidInput(f"the XML is broken or cut short: {error.msg}") from None
 
 
 def _check_document(tree: Element) -> None:
@@ -85,7 +77,7 @@ def _check_document(tree: Element) -> None:
     if root != "quakeml":
         raise InvalidInput(f"the file is <{root}> markup, not QuakeML")
     if tree.docinfo.doctype:
-        raise InvalidInput("the XML has a DOCTYPE; QuakeML needs none, and entities are refused")
+        raise InvalidInput(_NO_ENTITIES)
 
 
 def _row(event: Element, tags: _Tags) -> tuple[Any, ...]:

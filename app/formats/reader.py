@@ -1,21 +1,22 @@
 """The one reader of catalog files. It tells the format from the content."""
 
 import io
+import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, cast
 
 import polars as pl
 from bs4.dammit import UnicodeDammit
 
-from app.errors import InvalidInput
+from app.errors import InvalidInput, TooLarge
 from app.formats import revisions
 from app.formats.cells import Cells
-from app.formats.checks import MAX_PROBLEMS, SCHEMA, check
-from app.formats.duplicates import duplicates
+from app.formats.checks import MAX_PROBLEMS, SCHEMA, checked
 from app.formats.event import Event, Withdrawal
 from app.formats.event_types import is_earthquake
 from app.formats.geojson import read_geojson
@@ -23,10 +24,17 @@ from app.formats.options import ReadOptions
 from app.formats.quakeml import read_quakeml
 from app.formats.tables import read_text
 from app.formats.unpacking import MAX_BYTES, peek, unpacked
+from app.formats.values import NUMBERS
 from app.seismology.catalog import Catalog
+
+MAX_TEXT_BYTES = 512 << 20  # of a table or JSON, which is decoded whole
 
 Source = bytes | IO[bytes] | Path
 _DEFAULTS = ReadOptions()
+_NO_ROWS = pl.DataFrame(
+    schema={**SCHEMA, "line": pl.UInt32, "withdrawn": pl.Boolean, "where": pl.Categorical}
+)
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # tried in turn, unless a byte-order mark names one
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook; save it as xlsx or CSV",
     b"%PDF": "a PDF, not a catalog",
@@ -56,15 +64,19 @@ class Reading:
         """What to tell the user about skipped rows."""
         return f"Skipped {_bad_rows(self.skipped, self.problems)}" if self.skipped else None
 
-    def catalog(self) -> Catalog:
+    @cached_property
+    def earthquakes(self) -> pl.DataFrame:
         """The earthquakes with a magnitude, each once however many agencies report it."""
+        from app.formats.duplicates import duplicates  # Numba is slow to import
+
         repeats = duplicates(self) if self.events["source"].n_unique() > 1 else {}
         others = [t for t in self.events["event_type"].unique() if not is_earthquake(t)]
         is_other = pl.col("event_type").is_in(others).fill_null(False)
-        used = self.events.filter(
-            pl.col("magnitude").is_not_null(), ~is_other, ~pl.col("id").is_in(list(repeats))
-        )
-        return Catalog.of(*used.select("time_us", "latitude", "longitude", "depth_km", "magnitude"))
+        is_repeat = pl.col("id").is_in(list(repeats))
+        return self.events.filter(pl.col("magnitude").is_not_null(), ~is_other, ~is_repeat)
+
+    def catalog(self) -> Catalog:
+        return Catalog.of(*self.earthquakes[["time_us", *NUMBERS]])
 
 
 def read_catalog(paths: Iterable[Path], options: ReadOptions = _DEFAULTS) -> Catalog:
@@ -78,31 +90,32 @@ def read_events(
     """Read all of `sources`, or raise `InvalidInput` naming the file, the line and the cause."""
     now_us = time.time_ns() // 1000 if now_us is None else now_us
     files = [sources] if isinstance(sources, bytes | Path) or hasattr(sources, "read") else sources
-    frames, problems, bad = [], [], 0
+    frames, problems, bad = [_NO_ROWS], [], 0
     for source in cast(Iterable[Source], files):
         name = f"{source}: " if isinstance(source, Path) else ""
         try:
-            with _opened(source) as file, unpacked(file) as content:
-                tables = _cells(content, options)
-            for cells in tables:
-                checked = check(cells, options.day_first, now_us)
-                frames.append(checked.rows.with_columns(where=pl.lit(name + cells.unit)))
-                problems += [name + problem for problem in checked.problems]
-                bad += checked.bad
+            with (
+                _opened(source) as file,
+                unpacked(file) as content,
+                _tables(content, options) as tables,
+            ):
+                for cells in tables:
+                    where = pl.lit(name + cells.unit, pl.Categorical)
+                    for batch in checked(cells, options.day_first, now_us):
+                        frames.append(batch.rows.with_columns(where=where))
+                        problems += [name + problem for problem in batch.problems]
+                        bad += batch.bad
         except InvalidInput as error:
             raise type(error)(f"{name}{error}") from None
-    rows = pl.concat(frames)
-    if rows["id"].n_unique() < len(rows) or rows["aliases"].list.len().sum():
-        _refuse_reused_ids(rows)
-        rows = revisions.latest(rows)
-    problems = problems[:MAX_PROBLEMS]
+    rows, problems = pl.concat(frames), problems[:MAX_PROBLEMS]
     if bad and not options.skip_bad_rows:
-        advice = (
-            "\nMend the file, or leave such rows out with --skip-bad-rows." if len(rows) else ""
-        )
-        raise InvalidInput(_bad_rows(bad, problems) + advice)
-    gone = rows.filter("withdrawn").select(Withdrawal._fields).rows()
-    events = rows.filter(~pl.col("withdrawn")).select(*SCHEMA).sort("time_us", "id")
+        advice = "\nMend the file, or leave such rows out with --skip-bad-rows."
+        raise InvalidInput(_bad_rows(bad, problems) + (advice if len(rows) else ""))
+    rows = revisions.latest(rows)
+    gone = rows.filter("withdrawn")[[*Withdrawal._fields]].rows()
+    events = (rows.filter(~pl.col("withdrawn")) if gone else rows)[[*SCHEMA]]
+    if not events["time_us"].is_sorted():
+        events = events.sort("time_us", maintain_order=True)
     return Reading(events, [Withdrawal(i, at, tuple(ids)) for i, at, ids in gone], bad, problems)
 
 
@@ -119,36 +132,33 @@ def _opened(source: Source) -> Iterator[IO[bytes]]:
         yield file if file.seekable() else io.BytesIO(file.read(MAX_BYTES + 1))
 
 
-def _cells(file: IO[bytes], options: ReadOptions) -> list[Cells]:
+@contextmanager
+def _tables(file: IO[bytes], options: ReadOptions) -> Iterator[list[Cells]]:
     start = peek(file, 4096)
     for magic, kind in _NOT_READ.items():
         if start.startswith(magic):
             raise InvalidInput(f"the file is {kind}")
+    start = start.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n").replace(b"\x00", b"")
     if start.startswith(b"PK\x03\x04"):
         from app.formats.workbooks import read_workbook  # openpyxl is slow to import
 
-        return read_workbook(file, options.columns)
-    first = start.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n")[:1]
-    if first == b"<":
-        return [read_quakeml(file)]
-    encoding = (
-        UnicodeDammit(file.read(), user_encodings=["utf-8", "cp1252", "latin-1"]).original_encoding
-        or "utf-8"
-    )
-    file.seek(0)
-    if first in (b"{", b"["):
-        return [read_geojson(file, encoding)]
-    return [read_text(file, encoding, options.columns)]
+        yield read_workbook(file, options.columns)
+    elif start.startswith(b"<"):
+        yield [read_quakeml(file)]
+    else:
+        text = _decoded(file)
+        try:
+            is_json = re.match(rb"\{|\[\s*[][{]", start)
+            yield [read_geojson(text) if is_json else read_text(text, options.columns)]
+        finally:
+            text.detach()  # or it would close the caller's file
 
 
-def _refuse_reused_ids(rows: pl.DataFrame) -> None:
-    for row in rows.filter(revisions.reused_ids(rows)).head(1).iter_rows(named=True):
-        first = rows.filter(id=row["id"]).row(0, named=True)
-        raise InvalidInput(
-            f"{row['where']} {row['line']}: the id {row['id']!r} belongs to another event "
-            f"({first['where']} {first['line']}). If the column does not tell events apart, "
-            "ignore it with --column id="
-        )
+def _decoded(file: IO[bytes]) -> io.TextIOWrapper:
+    if file.seek(0, io.SEEK_END) > MAX_TEXT_BYTES:
+        raise TooLarge(f"the text is over {MAX_TEXT_BYTES >> 20} MiB; split it by year")
+    encoding = UnicodeDammit(peek(file, -1), user_encodings=_ENCODINGS).original_encoding
+    return io.TextIOWrapper(file, encoding or "utf-8")
 
 
 def _bad_rows(count: int, problems: list[str]) -> str:

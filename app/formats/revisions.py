@@ -1,19 +1,32 @@
 """Several reports of one event within the files that are read together."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import polars as pl
 
+from app.errors import InvalidInput
+from app.formats.values import other_ids
 from app.seismology.times import DAY_US
 
 MAX_REVISION_US = DAY_US  # no revision moves an origin time further
-MAX_UNDATED_REVISIONS = 3  # more, and the column holds labels, not ids
+MAX_UNDATED_REVISIONS = 3  # with more, the column holds labels, not ids
 
 
-def reused_ids(rows: pl.DataFrame) -> pl.Series:
-    """Which rows have the id of an earlier row, but are plainly another event."""
-    time_us = pl.col("time_us")
-    apart = (time_us - time_us.first().over("id")).abs() > MAX_REVISION_US
-    undated = (pl.col("updated_us").is_null() & time_us.is_first_distinct()).cum_sum().over("id")
-    return rows.select(apart.fill_null(False) | (undated > MAX_UNDATED_REVISIONS)).to_series()
+@dataclass(eq=False)
+class _Reports:
+    """All the ids of one event, and the row that stands for it."""
+
+    row: int
+    updated_us: int | None
+    ids: set[str]
+
+    def absorb(self, other: Self) -> None:
+        self.ids |= other.ids
+        dated = self.updated_us is not None and other.updated_us is not None
+        newer_us = (other.updated_us or 0) - (self.updated_us or 0) if dated else 0
+        if (newer_us or other.row - self.row) > 0:
+            self.row, self.updated_us = other.row, other.updated_us
 
 
 def latest(rows: pl.DataFrame) -> pl.DataFrame:
@@ -21,37 +34,37 @@ def latest(rows: pl.DataFrame) -> pl.DataFrame:
 
     A later row replaces an earlier one, unless its update time is older.
     """
-    names = rows.select(name=pl.concat_list("id", "aliases")).with_row_index().explode("name")
-    linked = names.filter(pl.col("name").is_duplicated())["index"].unique().sort()
+    aliases = rows["aliases"].explode().drop_nulls()
+    names = pl.concat([rows["id"], aliases])
+    if names.hash().n_unique() == len(names):
+        return rows
+    shared = names.filter(names.is_duplicated()).unique().implode()
+    is_linked = pl.concat_list("id", "aliases").list.eval(pl.element().is_in(shared)).list.any()
+    flags = rows.select(is_linked).to_series()
+    linked = rows.filter(flags)
+    _refuse_reused_ids(linked)
     events: dict[str, _Reports] = {}
-    for index, name, aliases, updated_us in (
-        rows.with_row_index()[linked].select("index", "id", "aliases", "updated_us").rows()
-    ):
-        reports = _Reports(index, updated_us, {name, *aliases})
-        for earlier in {events[known] for known in reports.ids if known in events}:
+    for row, (name, others, updated_us) in enumerate(linked["id", "aliases", "updated_us"].rows()):
+        reports = _Reports(row, updated_us, {name, *others})
+        for earlier in dict.fromkeys(events[n] for n in (name, *others) if n in events):
             reports.absorb(earlier)
         events.update(dict.fromkeys(reports.ids, reports))
-    winners = sorted({reports.index: sorted(reports.ids) for reports in events.values()}.items())
-    merged = rows[[index for index, _ in winners]].with_columns(
-        aliases=pl.Series([ids for _, ids in winners], dtype=pl.List(pl.String))
-    )
-    merged = merged.with_columns(
-        pl.col("aliases").list.set_difference(pl.concat_list("id")).list.sort()
-    )
-    return pl.concat([rows.filter(~pl.int_range(pl.len()).is_in(linked.implode())), merged])
+    winners = {reports.row: [*reports.ids] for reports in events.values()}
+    ids = pl.Series([*winners.values()], dtype=pl.List(pl.String))
+    merged = linked[[*winners]].with_columns(aliases=other_ids(pl.lit(ids)))
+    return pl.concat([rows.filter(~flags), merged])
 
 
-class _Reports:
-    """The ids of one event, and the row that stands for it."""
-
-    def __init__(self, index: int, updated_us: int | None, ids: set[str]) -> None:
-        self.index, self.updated_us, self.ids = index, updated_us, ids
-
-    def absorb(self, other: "_Reports") -> None:
-        self.ids |= other.ids
-        dated = self.updated_us is not None and other.updated_us is not None
-        if (other.updated_us if dated else 0, other.index) > (
-            self.updated_us if dated else 0,
-            self.index,
-        ):
-            self.index, self.updated_us = other.index, other.updated_us
+def _refuse_reused_ids(rows: pl.DataFrame) -> None:
+    """Ids that number each file's rows would make one event overwrite another."""
+    time_us = pl.col("time_us")
+    apart = (time_us - time_us.first().over("id")).abs() > MAX_REVISION_US
+    undated = pl.col("updated_us").is_null() & pl.struct("id", time_us).is_first_distinct()
+    reused = rows.filter(apart | (undated.cum_sum().over("id") > MAX_UNDATED_REVISIONS))
+    for row in reused.head(1).to_dicts():
+        first = rows.filter(id=row["id"]).row(0, named=True)
+        raise InvalidInput(
+            f"{row['where']} {row['line']}: the id {row['id']!r} belongs to another event "
+            f"({first['where']} {first['line']}). If the column does not tell events apart, "
+            "ignore it with --column id="
+        )

@@ -1,16 +1,15 @@
 """Delimited text and workbooks: CSV, TSV, xlsx, FDSN text, CSEP CSV and ZMAP."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import IO
 
 import polars as pl
 
 from app.errors import InvalidInput, TooLarge
-from app.formats.cells import Cells, gathered
+from app.formats.cells import Cells, check_length
 from app.formats.headers import Header, fields_named, understand
 from app.formats.publishers import CONTRIBUTOR, short_id, table_publisher
 
@@ -24,33 +23,16 @@ _ZMAP_COLUMNS = "lon lat year month day mag depth hour minute second"
 _CSEP_COLUMNS = "lon lat mag time depth catalog event_id"
 
 JOINT = "\x1f"  # between the cells of a record, whatever separated them in the file
-_BATCH_LINES = 50_000
+_BATCH_CHARACTERS = 1 << 22
 _SEPARATORS = "|\t;, "
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|NaN|nan")
-_SPACED_TIME = JOINT.join(
-    [r"^(\d{4})", "([A-Z]{3})", *[r"(\d\d?)"] * 4]
-)  # NOA's 2021 JAN 1 0 38 24
+# NOA writes 2021 JAN 1 00 38 24.3.
+_SPACED_TIME = JOINT.join([r"^(\d{4})", "([A-Z]{3})", *[r"(\d\d?)"] * 4])
 _UNIT = re.compile(r"(?i)\W*(°|deg\w*|grad\w+|decimal degrees|units?)?\W*[nsew]?\W*")
 
 
-def read_text(file: IO[bytes], encoding: str, chosen: Mapping[str, str]) -> Cells:
-    text = io.TextIOWrapper(file, encoding)
-    try:
-        lines = _lines(text)
-        top = list(islice(lines, MAX_TITLE_LINES))
-        separator = _separator(top, chosen)
-        # FDSN text has no quoting, and place names do hold stray quotation marks.
-        quoted = separator != "|" or any('"|"' in line for line in top)
-        return read_records(_records(chain(top, lines), separator, quoted), chosen)
-    finally:
-        text.detach()
-
-
-def _lines(text: IO[str]) -> Iterator[str]:
-    while line := text.readline(MAX_LINE_LENGTH):
-        if len(line) == MAX_LINE_LENGTH:
-            raise TooLarge(f"a line is over {MAX_LINE_LENGTH:,} characters long")
-        yield line
+def read_text(text: IO[str], chosen: Mapping[str, str]) -> Cells:
+    return read_records(_records(text, chosen), chosen)
 
 
 def _separator(top: Sequence[str], chosen: Mapping[str, str]) -> str:
@@ -72,31 +54,51 @@ def _is_header(fields: set[str]) -> bool:
     return {"latitude", "longitude"} <= fields and len(fields) > 3
 
 
-def _records(lines: Iterator[str], separator: str, quoted: bool) -> Iterator[pl.DataFrame]:
+def _records(text: IO[str], chosen: Mapping[str, str]) -> Iterator[pl.DataFrame]:
     """Batches of `line` and `record`. Only lines with quotation marks need the csv module."""
-    done = 0
-    while batch := list(islice(lines, _BATCH_LINES)):
-        if separator == " ":
-            records = pl.Series(batch).str.strip_chars().str.replace_all(r"\s+", JOINT)
-            records = records.str.replace(_SPACED_TIME, f"$1-$2-$3{JOINT}$4:$5:$6")
+    done, separator, quoted = 0, "", True
+    while batch := text.readlines(_BATCH_CHARACTERS):
+        check_length(done + len(batch))
+        if max(map(len, batch)) > MAX_LINE_LENGTH:
+            raise TooLarge(f"a line is over {MAX_LINE_LENGTH:,} characters long")
+        if not separator:
+            top = batch[:MAX_TITLE_LINES]
+            separator = _separator(top, chosen)
+            # FDSN text has no quoting, and place names do hold stray quotation marks.
+            quoted = separator != "|" or any('"|"' in line for line in top)
+        lines = pl.Series("record", batch)
+        if quoted and lines.str.contains('"', literal=True).any():
+            records, count = _unquoted(chain(batch, text), len(batch), separator, done)
         else:
-            records = pl.Series(batch).str.replace_all(separator, JOINT, literal=True)
-        if not (quoted and records.str.contains('"', literal=True).any()):
-            yield pl.DataFrame({"record": records}).with_row_index("line", done + 1)
-            done += len(batch)
-            continue
-        reader = csv.reader(chain(batch, lines), delimiter=separator, skipinitialspace=True)
-        starts, joined = [], []
-        while reader.line_num < len(batch):
-            starts.append(done + reader.line_num + 1)
-            try:
-                joined.append(JOINT.join(next(reader)))
-            except csv.Error:  # a cell past the module's limit of size
-                raise _unclosed(starts[-1]) from None
-            if "\n" in joined[-1] and joined[-1].partition("\n")[2].count(separator) > 2:
-                raise _unclosed(starts[-1])
-        yield pl.DataFrame({"line": pl.Series(starts, dtype=pl.UInt32), "record": joined})
-        done += reader.line_num
+            records = _parted(lines, separator).to_frame().with_row_index("line", done + 1)
+            count = len(batch)
+        yield records
+        done += count
+
+
+def _parted(lines: pl.Series, separator: str) -> pl.Series:
+    if separator != " ":
+        return lines.str.replace_all(separator, JOINT, literal=True)
+    records = lines.str.strip_chars().str.replace_all(r"\s+", JOINT)
+    return records.str.replace(_SPACED_TIME, f"$1-$2-$3{JOINT}$4:$5:$6")
+
+
+def _unquoted(
+    lines: Iterator[str], count: int, separator: str, done: int
+) -> tuple[pl.DataFrame, int]:
+    """The records that start in the next `count` lines, and how many lines they take."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    starts, records = [], []
+    while reader.line_num < count:
+        starts.append(done + reader.line_num + 1)
+        try:
+            records.append(record := JOINT.join(next(reader)))
+        except csv.Error:  # a cell past the module's limit of size
+            raise _unclosed(starts[-1]) from None
+        if "\n" in record and record.partition("\n")[2].count(separator) > 2:  # it swallowed a row
+            raise _unclosed(starts[-1])
+    frame = pl.DataFrame({"line": pl.Series(starts, dtype=pl.UInt32), "record": records})
+    return frame, reader.line_num
 
 
 def _unclosed(line: int) -> InvalidInput:
@@ -127,15 +129,13 @@ def read_records(
     if "Catalog" in names and any(CONTRIBUTOR in row for row in rows):
         chosen = {"source": "Catalog", **chosen}
     header = understand(names, rows, chosen)
-    frame = gathered(_fields(batch, header, ragged) for batch in chain([first[start:]], batches))
-    frame = frame.filter(pl.col("stop").cum_sum() == 0).drop("stop")
-    if "source" not in chosen and (agency := table_publisher(names, rows)):
-        frame = frame.with_columns(source=pl.lit(agency))
-        if "id" in header.columns and frame["id"].str.starts_with("smi:").any():
-            frame = frame.with_columns(pl.col("id").map_elements(short_id, pl.String))
-    if header.scale:
-        frame = frame.with_columns(magnitude_type=pl.lit(header.scale))
-    return Cells(frame, header=header)
+    agency = None if "source" in chosen else table_publisher(names, rows)
+    body = chain([first[start:]], batches)
+    if "DEPFIX" in names:  # ISC ends its list with STOP, and goes on in prose
+        body = chain(
+            [pl.concat(body).filter(pl.col("record").str.starts_with("STOP").cum_sum() == 0)]
+        )
+    return Cells((_fields(batch, header, agency, ragged) for batch in body), header=header)
 
 
 def _header_row(rows: list[list[str]], chosen: Mapping[str, str]) -> tuple[int, list[str]]:
@@ -177,27 +177,27 @@ def _implied_names(row: Sequence[str]) -> list[str]:
     return []
 
 
-def _fields(batch: pl.DataFrame, header: Header, ragged: bool) -> pl.DataFrame:
-    names, record, cells = header.names, pl.col("record"), pl.col("cells")
-    width, count = max(i for i, name in enumerate(names) if name) + 1, cells.list.len()
-    filled = record.str.strip_chars_end(f"{JOINT} \n").str.count_matches(JOINT, literal=True) + 1
-    fits = (count >= width) & (filled <= len(names))
-    if is_isc := "DEPFIX" in names:  # any number of magnitudes follow, and STOP ends the list
-        fits = count > names.index("DEPFIX")
+def _fields(batch: pl.DataFrame, header: Header, agency: str | None, ragged: bool) -> pl.DataFrame:
+    names, record = header.names, batch["record"]
+    cells = record.str.split(JOINT)
     fields = {field: cells.list.get(i, null_on_oob=True) for field, i in header.columns.items()}
-    is_comment = ~pl.col("fits") & record.str.contains(r"^\s*(#|%|//|\()")
-    is_header = pl.col("latitude").str.strip_chars().eq_missing(names[header.columns["latitude"]])
-    miscount = pl.format(f"the header has {width} cells, but this row has {{}}", "count")
-    return (
-        batch.lazy()
-        .with_columns(cells=record.str.split(JOINT))
-        .select("line", record, count=count, fits=fits, **fields)
-        .filter(~is_comment & ~is_header)
-        .select(
-            "line",
-            *fields,
-            problem=pl.lit(None, pl.String) if ragged else pl.when(~pl.col("fits")).then(miscount),
-            stop=record.str.starts_with("STOP") if is_isc else False,
-        )
-        .collect()
-    )
+    if agency:
+        fields["source"] = pl.repeat(agency, len(batch), eager=True)
+        if "id" in fields and fields["id"].str.starts_with("smi:").any():
+            fields["id"] = fields["id"].map_elements(short_id, pl.String)
+    if header.scale:
+        fields["magnitude_type"] = pl.repeat(header.scale, len(batch), eager=True)
+    frame = pl.DataFrame({"line": batch["line"], **fields})
+
+    # Files that were joined end to end repeat the header.
+    dropped = fields["latitude"].str.strip_chars().eq_missing(names[header.columns["latitude"]])
+    count, width = cells.list.len(), max(i for i, name in enumerate(names) if name) + 1
+    if (count != len(names)).any():
+        filled = record.str.strip_chars_end(f"{JOINT} \n").str.count_matches(JOINT) + 1
+        fits = (count >= width) & (filled <= len(names))
+        if "DEPFIX" in names:  # at ISC any number of magnitudes follow
+            fits = count > names.index("DEPFIX")
+        dropped |= ~fits & record.str.contains(r"^\s*(#|%|//|\()")  # comments and units
+        miscount = pl.format(f"the header has {width} cells, but this row has {{}}", pl.lit(count))
+        frame = frame.with_columns(problem=pl.when(~fits & (not ragged)).then(miscount))
+    return frame.filter(~dropped)

@@ -3,22 +3,17 @@
 import warnings
 import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from datetime import datetime
-from itertools import islice
+from datetime import datetime, time
 from typing import IO, Any
 from zipfile import BadZipFile
 
 import openpyxl
-import polars as pl
 
-from app.errors import InvalidInput, TooLarge
-from app.formats.cells import Cells
+from app.errors import InvalidInput
+from app.formats.cells import Cells, in_batches
 from app.formats.tables import JOINT, NoHeader, read_records
 
-MAX_ROWS = 1 << 20  # Excel's own limit
 MAX_COLUMNS = 200  # cells further right are not read
-_BATCH_ROWS = 20_000
 # What openpyxl lets through from a broken file. XML parsers raise kinds of SyntaxError.
 _DAMAGE = (BadZipFile, LookupError, OSError, SyntaxError, TypeError, ValueError, zlib.error)
 
@@ -31,28 +26,30 @@ def read_workbook(file: IO[bytes], chosen: Mapping[str, str]) -> list[Cells]:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             for sheet in (s for s in book.worksheets if s.sheet_state == "visible"):
                 try:
-                    cells = read_records(_records(sheet), chosen, ragged=True)
-                    found.append(replace(cells, unit=f"sheet {sheet.title!r}, row"))
+                    cells = read_records(
+                        in_batches(_records(sheet), ["record"]), chosen, ragged=True
+                    )
                 except NoHeader as error:
                     refusals.append(f"sheet {sheet.title!r}: {error}")
+                else:
+                    found.append(
+                        Cells([*cells.batches], f"sheet {sheet.title!r}, row", cells.header)
+                    )
     except _DAMAGE as error:
-        raise InvalidInput(f"the workbook cannot be read: {error}") from None
+        raise InvalidInput(f"the workbook cannot be read: {error.__cause__ or error}") from None
     if not found:
         raise InvalidInput("; ".join(refusals[:3]) or "the workbook has no visible sheet")
     return found
 
 
-def _records(sheet: Any) -> Iterator[pl.DataFrame]:
+def _records(sheet: Any) -> Iterator[tuple[int, str]]:
     sheet.reset_dimensions()  # some programs state them wrongly
-    rows, done = sheet.iter_rows(values_only=True), 0
-    while batch := [JOINT.join(map(_text, r[:MAX_COLUMNS])) for r in islice(rows, _BATCH_ROWS)]:
-        yield pl.DataFrame({"record": batch}).with_row_index("line", done + 1)
-        done += len(batch)
-        if done > MAX_ROWS:
-            raise TooLarge(f"sheet {sheet.title!r} has over {MAX_ROWS:,} rows")
+    for number, row in enumerate(sheet.iter_rows(), start=1):
+        yield number, JOINT.join(map(_text, row[:MAX_COLUMNS]))
 
 
-def _text(value: object) -> str:
-    if isinstance(value, datetime):
-        return value.isoformat()
-    return "" if value is None else str(value)
+def _text(cell: Any) -> str:
+    if not isinstance(value := cell.value, datetime):
+        return "" if value is None else str(value)
+    is_date = value.time() == time.min and ":" not in cell.number_format
+    return (value.date() if is_date else value).isoformat()
