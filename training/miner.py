@@ -60,7 +60,8 @@ def best_box(rows: Floats, weights: Floats, candidates: dict[int, Floats]) -> Bo
         cells = cells * shape[-1] + starts.searchsorted(rows[:, column], "right")
     padding = MAX_CONDITIONS - len(columns)
     grid = np.bincount(cells, weights, np.prod(shape)).reshape([1] * padding + shape)
-    gain, chosen = _search(grid, *[np.array([[0, 1]])] * padding, *spans)
+    sums = np.pad(grid, (1, 0)).cumsum(0).cumsum(1).cumsum(2)
+    gain, chosen = _search(sums, *[np.array([[0, 1]])] * padding, *spans)
     if gain <= 0:
         return None
     ends = {c: candidates[c][i].tolist() for c, i in zip(columns, chosen[padding:], strict=True)}
@@ -160,38 +161,33 @@ def _around(values: Floats, end: float, reach: int) -> Floats:
 
 @compiled
 def _search(
-    grid: Floats, first: Ints, second: Ints, third: Ints
+    sums: Floats, first: Ints, second: Ints, third: Ints
 ) -> tuple[float, tuple[int, int, int]]:
-    """The largest sum of `grid` over one `[start, stop)` span per axis, and which they are."""
-    sums = np.zeros((grid.shape[0] + 1, grid.shape[1] + 1, grid.shape[2] + 1))
-    sums[1:, 1:, 1:] = grid
-    for i in range(1, sums.shape[0]):
-        for j in range(1, sums.shape[1]):
-            sums[i, j] = np.cumsum(sums[i, j]) + sums[i, j - 1]
-    for i in range(1, sums.shape[0]):
-        sums[i] += sums[i - 1]
-
+    """The largest total over one `[start, stop)` span of cells per axis, and which spans."""
     best, chosen = 0.0, (0, 0, 0)
+    _, height, depth = sums.shape
+    slab, hope = np.zeros((height, depth)), np.zeros(height)
     for i in range(len(first)):
-        slab = sums[first[i, 1]] - sums[first[i, 0]]
         # No box in this slab gains more than its positive cells hold.
-        strips = slab[1:] - slab[:-1]
-        positive = np.maximum(strips[:, 1:] - strips[:, :-1], 0).sum(axis=1)
-        hope = np.concatenate((np.zeros(1), np.cumsum(positive)))
+        for j in range(1, height):
+            hope[j] = hope[j - 1]
+            for k in range(1, depth):
+                slab[j, k] = sums[first[i, 1], j, k] - sums[first[i, 0], j, k]
+                hope[j] += max(slab[j, k] - slab[j - 1, k] - slab[j, k - 1] + slab[j - 1, k - 1], 0)
         for j in range(len(second)):
             start, stop = second[j, 0], second[j, 1]
             if hope[stop] - hope[start] <= best + TIE:
                 continue
             # Nor more than the best run of cells along the third axis, candidate or not.
             run, lowest = 0.0, 0.0
-            for k in range(slab.shape[1]):
+            for k in range(depth):
                 lowest = min(lowest, slab[stop, k] - slab[start, k])
                 run = max(run, slab[stop, k] - slab[start, k] - lowest)
             if run <= best + TIE:
                 continue
-            line = slab[stop] - slab[start]
             for k in range(len(third)):
-                gain = line[third[k, 1]] - line[third[k, 0]]
+                near, far = third[k, 0], third[k, 1]
+                gain = slab[stop, far] - slab[start, far] - slab[stop, near] + slab[start, near]
                 if gain > best + TIE:
                     best, chosen = gain, (i, j, k)
     return best, chosen

@@ -19,8 +19,8 @@ def confidence_interval(hit: Flags, episode: Ints) -> tuple[float, float]:
     """Wilson's 95% interval for the share of hits, on an effective number of trials.
 
     That number comes from how far the share moves when one episode is left out (the jackknife),
-    with Student's allowance for few episodes (Korn and Graubard 1998). It is at most the number
-    of trials, and at least what they are worth if each episode hits or misses as one.
+    with Student's allowance where a few episodes dominate (after Korn and Graubard 1998). It is
+    at most the number of trials, and at least their worth if each episode hits or misses as one.
     """
     if not len(hit):
         return 0.0, 1.0
@@ -30,7 +30,7 @@ def confidence_interval(hit: Flags, episode: Ints) -> tuple[float, float]:
     if len(sizes) > 1 and 0 < share < 1:
         without_one = (hit.sum() - hits) / (len(hit) - sizes)
         variance = max((len(sizes) - 1) * float(without_one.var()), 1e-12)
-        allowance = (z / float(stdtrit(len(sizes) - 1, UPPER_QUANTILE))) ** 2
+        allowance = (z / float(stdtrit(max(trials - 1, 1), UPPER_QUANTILE))) ** 2
         trials = min(max(share * (1 - share) / variance * allowance, trials), len(hit))
     pull = z**2 / trials
     centre = (share + pull / 2) / (1 + pull)

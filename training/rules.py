@@ -21,14 +21,13 @@ Magnitudes = tuple[float, float | None]  # a class: from, and below
 MAINSHOCK_CLASSES = (0.0, 0.5, 1.4)  # above Mc; the paper's 3.0, 3.5 and 4.4
 COMMONEST_HOURLY_CLASS = 0.2  # share of hours; a commoner class needs no rule
 
-COUNTS = tuple(name for name in NAMES if name.startswith("events"))
-LARGEST = tuple(name for name in NAMES if name.startswith("largest"))
-PAPER = ("days_since_mainshock", "mainshock_b_change", "mainshock_magnitude")
+RISING = tuple(name for name in NAMES if name.startswith(("events", "largest")))
 FALLING = ("hours_since_event", "b_value", "b_positive", "b_change")  # as activity rises
+PAPER = ("days_since_mainshock", "mainshock_b_change", "mainshock_magnitude")
 # A class gets at most one rule from each set of indicators. The first two sets make sure that a
 # lone large event and a swarm of small ones each have a rule.
 SOURCES: dict[Kind, tuple[tuple[str, ...], ...]] = {
-    "next_hour": (("largest_1h",), COUNTS, COUNTS + LARGEST + FALLING),
+    "next_hour": (("largest_1h",), ("events_1h",), ("events_6h", "largest_6h"), RISING + FALLING),
     "next_event": (PAPER,),
     "descriptive": (PAPER,),
 }

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.seismology.area import Area
+from app.seismology.catalog import Catalog
+from app.seismology.indicators import NAMES, Indicators
+from app.seismology.magnitudes import b_positive, b_value, rolling_b_value
+from app.seismology.simulation import Seismicity
+from app.seismology.times import DAY_US, HOUR_US
+
+SPAN_US = 120 * DAY_US
+AREA = Area.box(south=40, north=44, west=10, east=14)
+CATALOG = Seismicity(AREA, 2.0, 4).simulate(0, SPAN_US, np.random.default_rng(3))
+STARTS_US = np.append(np.arange(0, SPAN_US, 7 * HOUR_US), CATALOG.time_us[::9])
+
+
+def built(catalog):
+    indicators = Indicators(mc=2.0, bin_width=0.1)
+    indicators.update(catalog)
+    return indicators
+
+
+def named(indicators, start_us):
+    return dict(zip(NAMES, indicators.at([start_us])[0], strict=True))
+
+
+def test_with_no_events_counts_are_zero_and_the_rest_unknown():
+    for name, value in named(built(Catalog.of()), 0).items():
+        assert value == 0 if name.startswith("events") else np.isnan(value)
+
+
+@pytest.mark.parametrize(("suffix", "hours"), [("1h", 1), ("6h", 6), ("24h", 24), ("7d", 168)])
+def test_counts_and_largest_events_equal_a_direct_search(suffix, hours):
+    values = built(CATALOG).at(STARTS_US)
+    windows = [CATALOG.between(start - hours * HOUR_US, start).magnitude for start in STARTS_US]
+    assert values[:, NAMES.index(f"events_{suffix}")].tolist() == [len(w) for w in windows]
+    largest = [max(window, default=np.nan) for window in windows]
+    np.testing.assert_array_equal(values[:, NAMES.index(f"largest_{suffix}")], largest)
+
+
+def test_b_values_and_the_last_mainshock_carry_their_names():
+    indicators = built(CATALOG)
+    magnitude, mainshocks = CATALOG.magnitude, CATALOG[indicators.mainshocks.rows]
+    slope, error = b_value(magnitude[-100:], 2.0, 0.1)
+    expected = {
+        "hours_since_event": (SPAN_US - CATALOG.time_us[-1]) / HOUR_US,
+        "b_value": slope,
+        "b_error": error,
+        "b_positive": b_positive(magnitude[-100:], 2.0, 0.1)[0],
+        "b_change": slope - b_value(magnitude[-200:-100], 2.0, 0.1)[0],
+        "days_since_mainshock": (SPAN_US - mainshocks.time_us[-1]) / DAY_US,
+        "mainshock_b_change": np.diff(rolling_b_value(mainshocks.magnitude, 50, 2.0, 0.1))[-1],
+        "mainshock_magnitude": mainshocks.magnitude[-1],
+    }
+    values = named(indicators, SPAN_US)
+    assert {name: values[name] for name in expected} == pytest.approx(expected)
+
+
+def test_events_at_or_after_a_start_change_nothing():
+    for start_us, row in zip(STARTS_US, built(CATALOG).at(STARTS_US), strict=True):
+        np.testing.assert_array_equal(built(CATALOG.between(None, start_us)).at([start_us])[0], row)
+
+
+@given(st.lists(st.tuples(st.integers(0, len(CATALOG)), st.integers(0, 2**32)), max_size=6))
+def test_updates_equal_a_rebuild(revisions):
+    indicators, present = built(Catalog.of()), np.zeros(len(CATALOG), bool)
+    for first, seed in revisions:
+        rng = np.random.default_rng(seed)
+        present[first:] = rng.random(len(CATALOG) - first) < rng.choice([0, 0.5, 0.95])
+        indicators.update(CATALOG[present], int(present[:first].sum()))
+        rebuilt = built(CATALOG[present])
+        np.testing.assert_array_equal(indicators.at(STARTS_US), rebuilt.at(STARTS_US))
