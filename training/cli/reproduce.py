@@ -1,0 +1,135 @@
+"""`quakecast-train reproduce`: each paper's result, beside what it is worth."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.errors import InvalidInput
+from app.formats.options import Column, DayFirst, Files, ReadOptions, SkipBadRows
+
+if TYPE_CHECKING:
+    from app.seismology.area import Area
+    from app.seismology.catalog import Catalog
+    from training.papers.report import Report
+
+commands = typer.Typer(
+    help="Reproduce a paper's result, beside controls that show what it is worth.",
+    epilog="Example: quakecast-train reproduce lstm italy.csv",
+    no_args_is_help=True,
+)
+
+Threshold = Annotated[
+    float, typer.Option("--threshold", "--mc", help="Leave out events below this magnitude.")
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**32, help="Seed of the random numbers.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Save the tables, figures and models in this folder."),
+]
+
+
+@commands.command(epilog="Example: quakecast-train reproduce rules iberia.csv --out rules-paper")
+def rules(
+    files: Files,
+    area: Annotated[
+        str, typer.Option(help="SOUTH,NORTH,WEST,EAST in degrees, or all.")
+    ] = "-90,37.5,-180,-1",
+    threshold: Threshold = 3.0,
+    classes: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MEDIUM,LARGE",
+            help="The magnitudes at which the medium and large classes begin.",
+            show_default="0.5 and 1.4 above the threshold: 3.5,4.4",
+        ),
+    ] = None,
+    seed: Seed = 0,
+    json: Json = False,
+    out: Out = None,
+    column: Column = None,
+    day_first: DayFirst = None,
+    skip_bad_rows: SkipBadRows = False,
+) -> None:
+    """Association rules and an M5P tree on mainshocks (Martínez-Álvarez and others)."""
+    from training.papers.rules import reproduce
+    from training.papers.rules_report import report
+
+    medium, large = threshold + 0.5, threshold + 1.4
+    if classes is not None:
+        medium, large = _numbers(classes, 2, "--classes takes MEDIUM,LARGE, such as 3.5,4.4")
+    if not threshold < medium < large:
+        raise InvalidInput(
+            f"--threshold and --classes must rise, but they are {threshold:g} and "
+            f"{medium:g},{large:g}."
+        )
+    limits, outline = (threshold, medium, large), _area(area)
+    catalog = _read(files, ReadOptions.of(column, day_first, skip_bad_rows))
+    _present(report(reproduce(catalog, outline, limits, seed), limits), json, out)
+
+
+@commands.command(epilog="Example: quakecast-train reproduce lstm italy.csv --out lstm-paper")
+def lstm(
+    files: Files,
+    threshold: Threshold = 1.5,
+    daily_threshold: Annotated[
+        float, typer.Option(help="The threshold for the series of daily maxima.")
+    ] = 2.0,
+    seed: Seed = 0,
+    json: Json = False,
+    out: Out = None,
+    column: Column = None,
+    day_first: DayFirst = None,
+    skip_bad_rows: SkipBadRows = False,
+) -> None:
+    """An LSTM on each hour's largest magnitude (González, Yu and Telesca)."""
+    catalog = _read(files, ReadOptions.of(column, day_first, skip_bad_rows))
+
+    from training.papers.lstm import reproduce
+    from training.papers.lstm_report import report
+
+    _present(report(reproduce(catalog, threshold, daily_threshold, seed)), json, out)
+
+
+def _read(files: list[Path], options: ReadOptions) -> "Catalog":
+    from app.formats.reader import read_events
+
+    reading = read_events(files, options)
+    if reading.notice:
+        typer.echo(reading.notice, err=True)
+    return reading.catalog()
+
+
+def _area(text: str) -> "Area":
+    from app.seismology.area import Area
+
+    usage = "--area takes SOUTH,NORTH,WEST,EAST, such as 36,47,6,19, or all"
+    south, north, west, east = (-90, 90, -180, 180) if text == "all" else _numbers(text, 4, usage)
+    if not -90 <= south < north <= 90 or west == east:
+        raise InvalidInput(f"{usage}; {text!r} is not a box on the globe.")
+    return Area.box(south=south, north=north, west=west, east=east)
+
+
+def _numbers(text: str, count: int, usage: str) -> list[float]:
+    try:
+        numbers = [float(part) for part in text.split(",")]
+    except ValueError:
+        numbers = []
+    if len(numbers) != count or not all(map(math.isfinite, numbers)):
+        raise InvalidInput(f"{usage}, not {text!r}.")
+    return numbers
+
+
+def _present(report: "Report", json: bool, out: Path | None) -> None:
+    if json:
+        typer.echo(report.json())
+    else:
+        report.show()
+    if out:
+        try:
+            report.save(out)
+        except OSError as error:
+            raise InvalidInput(f"cannot save in {out}: {error.strerror}.") from error
+        typer.echo(f"Saved the tables and figures in {out}", err=True)

@@ -1,0 +1,1 @@
+"""The two papers that Quakecast starts from, reproduced beside controls."""
