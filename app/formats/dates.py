@@ -31,18 +31,25 @@ _FIRST_US, _LAST_US = -62_135_596_800 * SECOND_US, 253_402_300_799 * SECOND_US  
 
 
 def with_order(
-    batches: Iterable[pl.DataFrame], unit: str, day_first: bool | None
+    batches: Iterable[pl.DataFrame], unit: str, chosen: bool | None, by_header: bool | None
 ) -> Iterator[tuple[pl.DataFrame, bool]]:
     """Each batch, with whether the day comes first in its file's `time_text` and `updated_text`.
 
-    Unless the order is given, a 13th or later must show it, however far down that is.
+    Unless the user or the header says, a 13th or later must show it, however far down that is.
     """
-    held, doubtful = [], None
+    held, doubtful, day_first = [], None, by_header if chosen is None else chosen
     for batch in batches:
         held.append(batch)
-        if day_first is None and len(unordered := _unordered(batch, unit)):
+        if chosen is None and len(unordered := _unordered(batch, unit)):
             doubtful = doubtful or unordered["date"][0]
-            day_first = _order_shown(unordered)
+            for order, day, month in ((True, "a", "b"), (False, "b", "a")):
+                shown = unordered.filter(pl.col(day).is_between(13, 31), pl.col(month) <= 12)
+                if len(shown) and day_first is (not order):
+                    raise InvalidInput(
+                        f"{shown['date'][0]} has the {'day' if order else 'month'} first, unlike "
+                        f"the other dates or the header's language; {_ADVICE}"
+                    )
+                day_first = order if len(shown) else day_first
         if day_first is not None or not doubtful:
             yield from ((ready, bool(day_first)) for ready in held)
             held.clear()
@@ -59,13 +66,6 @@ def _unordered(batch: pl.DataFrame, unit: str) -> pl.DataFrame:
     line = pl.concat([batch["line"]] * 2)
     date = pl.format("{} {}: '{}'", pl.lit(unit), pl.lit(line), pl.lit(text.str.head(40)))
     return numbers.with_columns(date=date).filter(pl.col("a") != pl.col("b"))
-
-
-def _order_shown(unordered: pl.DataFrame) -> bool | None:
-    days, months = (unordered.filter(pl.col(n).is_between(13, 31))["date"] for n in "ab")
-    if len(days) and len(months):
-        raise InvalidInput(f"{days[0]} has the day first, but {months[0]} the month; {_ADVICE}")
-    return bool(len(days)) if len(days) or len(months) else None
 
 
 def parse_times(text: pl.Series, day_first: bool) -> pl.Series:
@@ -148,6 +148,7 @@ _CAUSES = {
     r"\d\d?:\d\d(:[\d.,]+)?": "has no date; name its column with --column date=NAME",
     r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}": "has no time of day; give one, or use --column time=NAME",
     r"\d\d?[-/.]\w{1,3}[-/.]\d\d[ T].*": "has a two-digit year, which can be read in several ways",
-    r"\d{5}([.,]\d+)?": "looks like a spreadsheet's day number; format it as a date and time",
+    r"\d{5}([., ].*)?": "looks like a spreadsheet's day number; format it as a date and time",
+    r"[\d/.-]{8,10}[T ][\d:.,]+Z?": "is not a possible date and time",
     r".*:\d\d[\d.]* ?(?![AP]M|UTC|GMT)[A-Z]{2,5}": "names a zone; give UTC or an offset (+01:00)",
 }

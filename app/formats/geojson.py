@@ -62,17 +62,17 @@ def _row(feature: Any) -> Iterator[str | None]:
         case {"geometry": {"coordinates": list(point)}}:
             known |= zip(("longitude", "latitude", "depth_km"), point, strict=False)
     known["source"] = next((agency for key, agency in _SIGNS.items() if key in properties), None)
+    # USGS counts milliseconds. Its times of early 1970 look like seconds, but its updates do not.
+    counts = [properties.get(name) for name in ("time", "updated")]
+    in_seconds = all(1e8 < count < 1e10 for count in counts if isinstance(count, int | float))
     for field, names in _PROPERTIES.items():
         name = next(filter(properties.__contains__, names), None)
-        yield _text(field, properties[name] if name else known.get(field))
-
-
-def _text(field: str, value: Any) -> str | None:
-    match value:
-        case None | str():
-            return value
-        case list() if field == "aliases":
-            return ",".join(alias for alias in value if isinstance(alias, str))
-        case int() | float() if field in ("time", "updated_at"):
-            return f"{value:.0f} ms"
-    return "[...]" if isinstance(value, list | dict) else str(value)
+        match value := properties[name] if name else known.get(field):
+            case None | str():
+                yield value
+            case int() | float() if field in ("time", "updated_at") and not in_seconds:
+                yield f"{value:.0f} ms"
+            case list() if field == "aliases":
+                yield ",".join(alias for alias in value if isinstance(alias, str))
+            case _:
+                yield "[...]" if isinstance(value, list | dict) else str(value)

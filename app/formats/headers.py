@@ -14,7 +14,7 @@ _ENGLISH = {
     "time": "origintime datetime timestring eventtime isotime dateandtime origindatetime, "
     "time origin ot, timestamp hhmmss hhmmssss epoch",
     "date": "date origindate eventdate yyyymmdd yyymmdd",
-    "year": "year yr yyyy yy",
+    "year": "year yr yyyy yy, decimalyear decyear",
     "month": "month mo mon",
     "day": "day da dy dd",
     "hour": "hour hr ho hh hours",
@@ -71,6 +71,7 @@ _LOCAL = {"local", "locale", "italia", "italiana", "italy", "peninsular", "cet",
 _LOCAL |= {"pst", "pdt", "est", "edt", "nzst", "nzdt", "ist", "trt", "eet", "bst"}
 _DEGREES = {"deg", "degree", "degrees", "gradi", "grados", "decimal", "wgs84", "n", "s", "e", "w"}
 _QUALIFIERS = _UTC | _METRES | _LOCAL | _DEGREES | {"km", "in", "iso", "ml", "mw", "md", "ms"}
+_SCALES = {scale.lower(): scale for scale in ("Mw", "ML", "Md", "mb", "Ms")}
 _MAGNITUDE_TYPE = re.compile(r"m(?!i)\w{0,4}(\(\w+\))?", re.IGNORECASE)
 
 
@@ -145,14 +146,14 @@ def understand(
     sides = {"latitude": ({"s"}, {"n"}), "longitude": ({"w", "o"}, {"e"})}
     negated = {f for f, (a, b) in sides.items() if qualified(f, a) and not qualified(f, b)}
     local_time = any(_is_local(names[i]) for field, i in columns.items() if field in _WHEN)
-    scale = re.search(r"(?i)\bm[wldbs]\b", names[columns["magnitude"]])
+    scale = re.search(r"\bm[wldbs]\b", names[columns["magnitude"]].lower())
     return Header(
         names,
         columns,
         _day_first(names, columns),
         frozenset(negated),
         local_time,
-        scale[0] if scale and "magnitude_type" not in columns else None,
+        _SCALES[scale[0]] if scale and "magnitude_type" not in columns else None,
     )
 
 

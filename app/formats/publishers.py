@@ -13,10 +13,10 @@ _SIGNS = {
     "ingv": r"ingv|bulletin-(vax|sispick)",
 }
 _LAYOUTS = {
-    "emsc": {"eqid", "region name"},
+    "emsc": {"eqid", "regionname"},
     "usgs": {"net", "magtype", "locationsource"},
     "geonet": {"publicid", "modificationtime"},
-    "ign": {"evento", "inten."},
+    "ign": {"evento", "inten"},
     "isc": {"eventid", "depfix"},
 }
 _COMCAT_ID = re.compile(r"(us|ci|nc|ak|hv|pr|uw|nn|uu|nm|tx|ok|av|mb|se)\w{8,}")
@@ -31,7 +31,7 @@ def publisher(clue: str) -> str | None:
 
 def table_publisher(names: Sequence[str], rows: Sequence[Sequence[str]]) -> str | None:
     """The agency, where a table's layout or the first `rows` of FDSN text give it away."""
-    keys = [name.lower().lstrip("# ") for name in names]
+    keys = [re.sub(r"[\W_]", "", name.lower()) for name in names]
     for name, layout in _LAYOUTS.items():
         if layout <= set(keys):
             return name

@@ -139,6 +139,8 @@ def _tables(file: IO[bytes], options: ReadOptions) -> Iterator[list[Cells]]:
         if start.startswith(magic):
             raise InvalidInput(f"the file is {kind}")
     start = start.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n").replace(b"\x00", b"")
+    if not start and file.seek(0, io.SEEK_END) < 4096:
+        raise InvalidInput("the file is empty")
     if start.startswith(b"PK\x03\x04"):
         from app.formats.workbooks import read_workbook  # openpyxl is slow to import
 

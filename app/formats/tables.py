@@ -14,6 +14,7 @@ from app.formats.headers import Header, fields_named, understand
 from app.formats.publishers import CONTRIBUTOR, short_id, table_publisher
 
 MAX_TITLE_LINES = 200
+MAX_COLUMNS = 200  # those further right are not read
 MAX_LINE_LENGTH = 100_000
 FDSN_COLUMNS = (
     "EventID|Time|Latitude|Longitude|Depth/km|Author|Catalog|Contributor|ContributorID|MagType"
@@ -25,10 +26,13 @@ _CSEP_COLUMNS = "lon lat mag time depth catalog event_id"
 JOINT = "\x1f"  # between the cells of a record, whatever separated them in the file
 _BATCH_CHARACTERS = 1 << 22
 _SEPARATORS = "|\t;, "
+_COMMENT = r"^\s*(#|%|//|\()"  # or units in brackets
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|NaN|nan")
 # NOA writes 2021 JAN 1 00 38 24.3.
 _SPACED_TIME = JOINT.join([r"^(\d{4})", "([A-Z]{3})", *[r"(\d\d?)"] * 4])
-_UNIT = re.compile(r"(?i)\W*(°|deg\w*|grad\w+|decimal degrees|units?)?\W*[nsew]?\W*")
+_UNIT = re.compile(
+    r"(?i)(\W|°|\b(deg\w*|grad[io]s?|decimal|[nsew]|k?m[wldb]?|utc|gmt|local|units?|text|[ymdhst]+)\b)*+"
+)
 
 
 def read_text(text: IO[str], chosen: Mapping[str, str]) -> Cells:
@@ -36,18 +40,21 @@ def read_text(text: IO[str], chosen: Mapping[str, str]) -> Cells:
 
 
 def _separator(top: Sequence[str], chosen: Mapping[str, str]) -> str:
-    """The one that parts the header into the most fields, or else a first row into most cells."""
+    """The one that parts the header into the most fields; with no header, the commonest."""
 
     def parted(line: str, separator: str) -> list[str]:
-        return [cell.strip(' "\n') for cell in line.split(separator.strip(" ") or None)]
+        cells = line.split(separator.strip(" ") or None, MAX_COLUMNS)[:MAX_COLUMNS]
+        return [cell.strip(' "\n\ufeff') for cell in cells]
 
-    likely = [line for line in top if chosen or "lat" in line.lower() or "evla" in line.lower()]
-    for line in likely:
-        named = {s: fields_named(parted(line, s), chosen) for s in _SEPARATORS if s in line}
-        # Blanks also part the words of a name, so they are the last resort.
+    for line in top:
+        rows = {s: parted(line, s) for s in _SEPARATORS if s in line}
+        if fitting := [s for s in rows if _implied_names(rows[s])]:
+            return fitting[0]
+        named = {s: fields_named(rows[s], chosen) for s in rows}
         if fitting := [s for s in named if _is_header(named[s])]:
+            # Blanks also part the words of a name, so they are the last resort.
             return max(fitting, key=lambda s: (s != " ", len(named[s])))
-    return next((s for s in _SEPARATORS if 2 * sum(s in line for line in top) > len(top)), ",")
+    return max(_SEPARATORS[:-1], key="".join(top).count)
 
 
 def _is_header(fields: set[str]) -> bool:
@@ -121,7 +128,7 @@ def read_records(
     if first is None or first.is_empty():
         raise NoHeader("the file is empty")
     rows = [
-        [cell.strip().strip("\ufeff") for cell in record.split(JOINT)]
+        [cell.strip().strip("\ufeff") for cell in record.split(JOINT)[:MAX_COLUMNS]]
         for record in first["record"].head(MAX_TITLE_LINES)
     ]
     start, names = _header_row(rows, chosen)
@@ -142,12 +149,14 @@ def _header_row(rows: list[list[str]], chosen: Mapping[str, str]) -> tuple[int, 
     """The row at which the events start, and the names of their columns."""
     for i, names in enumerate(rows):
         if implied := _implied_names(names):
-            return i, implied
-        if _is_header(fields := fields_named(names, chosen)):
+            # Rows above this one may be faulty events, and must not pass for titles.
+            wide = (n for n, row in enumerate(rows) if 2 * sum(map(bool, row)) > len(implied))
+            return min(i, next((n for n in wide if not re.match(_COMMENT, rows[n][0])), i)), implied
+        if _is_header(fields_named(names, chosen)):
             if all(name.isdecimal() for name in chosen.values()) and not fields_named(names, {}):
                 return i, [str(n + 1) for n in range(len(names))]
-            below = rows[i + 1] if i + 1 < len(rows) else []
-            if fields and len(below) == len(names) and _are_units(names, below):
+            below = [*(rows[i + 1] if i + 1 < len(rows) else []), *[""] * len(names)][: len(names)]
+            if _are_units(below):
                 return i + 2, [f"{n} ({u})" if u else n for n, u in zip(names, below, strict=True)]
             return i + 1, names
     best = max(rows, key=lambda names: len(fields_named(names, chosen)))
@@ -159,9 +168,9 @@ def _header_row(rows: list[list[str]], chosen: Mapping[str, str]) -> tuple[int, 
     )
 
 
-def _are_units(names: Sequence[str], row: Sequence[str]) -> bool:
-    below_latitude = [u for n, u in zip(names, row, strict=True) if "lat" in n.lower()]
-    return not re.search(r"\d\d", "".join(row)) and all(map(_UNIT.fullmatch, below_latitude))
+def _are_units(row: Sequence[str]) -> bool:
+    """Whether `row` has units, such as `km` and `deg N`, and nothing else."""
+    return any(row) and all(map(_UNIT.fullmatch, row))
 
 
 def _implied_names(row: Sequence[str]) -> list[str]:
@@ -197,7 +206,7 @@ def _fields(batch: pl.DataFrame, header: Header, agency: str | None, ragged: boo
         fits = (count >= width) & (filled <= len(names))
         if "DEPFIX" in names:  # at ISC any number of magnitudes follow
             fits = count > names.index("DEPFIX")
-        dropped |= ~fits & record.str.contains(r"^\s*(#|%|//|\()")  # comments and units
+        dropped |= ~fits & record.str.contains(_COMMENT)
         miscount = pl.format(f"the header has {width} cells, but this row has {{}}", pl.lit(count))
         frame = frame.with_columns(problem=pl.when(~fits & (not ragged)).then(miscount))
     return frame.filter(~dropped)

@@ -26,10 +26,9 @@ _DECORATED = {
 
 def parsed(cells: Cells, day_first: bool | None) -> Iterator[pl.DataFrame]:
     """Batches with the columns of `Event`, `withdrawn`, and each number's and time's `*_text`."""
-    if cells.header and day_first is None:
-        day_first = cells.header.day_first
+    usual = cells.header.day_first if cells.header else None
     negated = cells.header.negated if cells.header else frozenset()
-    for batch, order in dates.with_order(map(_tidy, cells.batches), cells.unit, day_first):
+    for batch, order in dates.with_order(map(_tidy, cells.batches), cells.unit, day_first, usual):
         yield _values(batch, order, negated)
 
 
@@ -56,7 +55,7 @@ def _time_text(given: list[str]) -> pl.Expr:
     # Spreadsheets give a date a midnight, and a time of day a date around 1900.
     day = day.str.replace(r"[T ]0?0:00(:00(\.0+)?)?Z?$", "")
     clock = clock.str.replace(r"^(1899-12-3.|19(00|04|70)-01-01)[T ]", "")
-    joined = pl.concat_str(day, clock, separator="T", ignore_nulls=True).replace("", None)
+    joined = pl.concat_str(day, clock, separator=" ", ignore_nulls=True).replace("", None)
     is_whole = clock.str.contains(r"^\w+[-/]\w+[-/]\d+[T ]")
     return pl.when(is_whole).then(clock).otherwise(joined).alias("time_text")
 
@@ -74,6 +73,7 @@ def _values(batch: pl.DataFrame, day_first: bool, negated: frozenset[str]) -> pl
         time_us = dates.parse_times(batch["time_text"], day_first)
 
     texts = {name: _texts(batch[name]) for name in TEXTS}
+    texts["id"] = texts["id"].str.replace(r"^(\d{5,})\.0$", "$1")  # pandas made it a float
     types = {name: standard_type(name) for name in set(texts["event_type"].unique()) - {None}}
     if codes := {name: types[name] for name in types if len(name) == 2}:
         texts["event_type"] = texts["event_type"].replace(codes)
@@ -114,6 +114,7 @@ def _numbers(text: pl.Series) -> pl.Series:
     if numbers.null_count() == text.null_count():
         return numbers
     text = text.str.replace_many([",", "\u2212", "\u2013", "º"], [".", "-", "-", "°"])
+    text = text.str.normalize("NFKC")
     bare = text.str.replace(_DECORATED.get(text.name, "^$"), "$1$2").cast(pl.Float64, strict=False)
     return bare * (1 - 2 * text.str.contains(r"[\d°\s][SWO]$").cast(pl.Int8))
 
@@ -127,8 +128,9 @@ def _wrapped(longitude: pl.Series) -> pl.Series:
 
 def _metres(batch: pl.DataFrame) -> pl.Series:
     """12,500 m is 12.5 km beside a latitude of 42.1, and so is 12.500 m beside one of 42,1."""
-    mark = r"\." if batch["latitude_text"].str.contains(",").any() else ","
-    return _numbers(batch["depth_m"].str.replace(rf"^(-?\d{{1,3}}){mark}(\d{{3}})\b", "$1$2"))
+    mark = "." if batch["latitude_text"].str.contains(",").any() else ","
+    metres = batch["depth_m"].str.strip_chars_end(" m")
+    return _numbers(metres.str.replace(rf"^(-?\d{{1,3}})[{mark}\s](\d{{3}})\b", "$1$2"))
 
 
 def _texts(text: pl.Series) -> pl.Series:

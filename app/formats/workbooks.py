@@ -11,9 +11,8 @@ import openpyxl
 
 from app.errors import InvalidInput
 from app.formats.cells import Cells, in_batches
-from app.formats.tables import JOINT, NoHeader, read_records
+from app.formats.tables import JOINT, MAX_COLUMNS, NoHeader, read_records
 
-MAX_COLUMNS = 200  # cells further right are not read
 # What openpyxl lets through from a broken file. XML parsers raise kinds of SyntaxError.
 _DAMAGE = (BadZipFile, LookupError, OSError, SyntaxError, TypeError, ValueError, zlib.error)
 
