@@ -1,0 +1,53 @@
+"""What routes ask for: the service, and the parameters that several of them share."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import Depends, Path, Query, Request
+from pydantic import WrapValidator
+
+from app.formats.event import MAX_ID_LENGTH
+from app.seismology.times import SECOND_US, to_datetime, to_us
+from app.services.paging import MAX_PAGE
+from app.services.service import Service
+
+NO_NUL = r"^[^\x00]*$"  # PostgreSQL cannot hold that character in text
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+def _in_utc(value: object, parse: Callable[[str], datetime]) -> datetime:
+    """A bare number is refused: it could be a year, or count from any epoch in any unit."""
+    if not isinstance(value, str) or re.fullmatch(r"\s*[-+]?[\d.]*\s*", value):
+        raise ValueError("Input should be an ISO 8601 time, such as 2016-10-30T07:00:00Z")
+    text = re.sub(r"(:[\d.]+) (\d\d:?\d\d)$", r"\1+\2", value.strip())  # a URL's + is a space
+    text, leap_seconds = re.subn(r"(?<=[T ]\d\d:\d\d):60", ":59", text)
+    moment = parse(text)
+    try:
+        return to_datetime(to_us(moment) + leap_seconds * SECOND_US)
+    except OverflowError:
+        raise ValueError("Input should lie in the years 1 to 9999") from None
+
+
+def us(moment: datetime | None) -> int | None:
+    return None if moment is None else to_us(moment)
+
+
+Served = Annotated[Service, Depends(_service)]
+
+Time = Annotated[datetime, WrapValidator(_in_utc)]
+At = Annotated[
+    Time | None, Query(description="Use only the events before this time. Default: now.")
+]
+KnownAt = Annotated[Time | None, Query(description="Use only what had been received by this time.")]
+Start = Annotated[Time | None, Query(description="From this time, included.")]
+End = Annotated[Time | None, Query(description="Up to this time, not included.")]
+RegionName = Annotated[str | None, Query(description="May be left out when there is only one.")]
+Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
+Cursor = Annotated[str | None, Query(description="The `next` of the previous page.")]
+EventId = Annotated[str, Path(max_length=MAX_ID_LENGTH, pattern=NO_NUL, examples=["example-1"])]

@@ -1,0 +1,54 @@
+"""Events on record: listing them, one event's history, and withdrawing it."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Query
+
+from app.api.dependencies import Cursor, End, EventId, KnownAt, Limit, Served, Start, us
+from app.formats.event import Withdrawal
+from app.services import events, ingestion
+from app.services.events import EventAnswer, EventHistory, EventPage
+from app.services.paging import DEFAULT_PAGE
+from app.storage.events import Selection
+
+router = APIRouter(tags=["Events"])
+
+
+def _selection(
+    service: Served,
+    start: Start = None,
+    end: End = None,
+    min_magnitude: Annotated[float | None, Query(allow_inf_nan=False)] = None,
+    region: Annotated[str | None, Query(description="Only events inside its area.")] = None,
+    order: Literal["oldest", "newest"] = "oldest",
+    known_at: KnownAt = None,
+) -> Selection:
+    selection = Selection(us(start), us(end), min_magnitude, newest_first=order == "newest")
+    return events.select(service, selection, region, us(known_at))
+
+
+Selected = Annotated[Selection, Depends(_selection)]
+
+
+@router.get("/v1/events")
+def list_events(
+    service: Served, selection: Selected, limit: Limit = DEFAULT_PAGE, cursor: Cursor = None
+) -> EventPage:
+    """Events in order of time, without those that were withdrawn or repeat another agency's."""
+    revisions, following = events.page(service, selection, cursor, limit)
+    return EventPage(events=[EventAnswer.of(revision) for revision in revisions], next=following)
+
+
+@router.get("/v1/events/{id:path}")
+def get_event(service: Served, id: EventId, known_at: KnownAt = None) -> EventHistory:
+    """An event with its revisions, by its id or an alias."""
+    revisions = events.history(service, id, us(known_at))
+    return EventHistory.of(revisions[-1], revisions=[EventAnswer.of(r) for r in revisions])
+
+
+@router.delete("/v1/events/{id:path}", status_code=204)
+def withdraw_event(service: Served, id: EventId) -> None:
+    """Withdraw an event. Its revisions stay on record, and a newer report restores it."""
+    events.history(service, id)
+    with service.database.write() as write:
+        ingestion.withdraw(write, [Withdrawal(id)])

@@ -1,0 +1,147 @@
+"""Each region's models and events in memory, brought level with the database before every use."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from sqlalchemy import Connection
+
+from app.errors import InvalidInput, NotFound
+from app.predictors.bundle import Bundle, read_bundle
+from app.predictors.forecaster import Forecaster
+from app.predictors.intake import Intake
+from app.seismology.catalog import Catalog
+from app.seismology.times import to_iso
+from app.storage import events, feeds, regions
+from app.storage.database import Database
+from app.storage.feeds import Feed
+from app.storage.regions import Activation
+
+VERSIONS_AT_ONCE = 200_000  # bounds the memory that catching up with a large import takes
+CONVERSION_MARGIN = 1.0  # how far below Mc a magnitude may be, and still count once converted
+HOW_TO_ACTIVATE = (
+    "run `quakecast activate italy --region italy` for the shipped model, or fit your own with "
+    "`quakecast-train fit` and activate that"
+)
+
+
+class Region:
+    """A bundle with the events that it counts, as they stood at `version`."""
+
+    def __init__(self, name: str, bundle: Bundle) -> None:
+        self.name = name
+        self.bundle = bundle
+        self.forecaster = Forecaster(bundle, Catalog.of())
+        self.intake = Intake(bundle.manifest.profile, bundle.manifest.area)
+        self.feeds: list[Feed] = []
+        self.version = 0
+
+    def move_to(self, connection: Connection, version: int) -> None:
+        """Apply, or undo, the revisions between the two versions."""
+        manifest = self.bundle.manifest
+        lowest = manifest.mc - CONVERSION_MARGIN
+        while self.version != version:
+            step = min(version, self.version + VERSIONS_AT_ONCE)
+            came, went = events.changes(connection, self.version, step, manifest.area, lowest)
+            if came or went:
+                added, removed = self.intake.revise(came, went)
+                self.forecaster.revise(added=added, removed=removed)
+            self.version = step
+
+
+@dataclass(frozen=True)
+class _Setup:
+    version: int
+    active: dict[str, Activation]
+    feeds: list[Feed]
+
+    def feeds_of(self, name: str | None) -> list[Feed]:
+        return [feed for feed in self.feeds if name in (None, feed.region)]
+
+
+@dataclass
+class _Slot:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    region: Region | None = None
+
+
+class RegionCache:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._setup = _Setup(-1, {}, [])
+        self._slots: dict[tuple[str, bool], _Slot] = {}
+        self.bundle = lru_cache(maxsize=128)(self._bundle)
+
+    def active(self) -> dict[str, Activation]:
+        """Every region's activation, by name."""
+        return self._current().active
+
+    def feeds(self, name: str | None = None) -> list[Feed]:
+        """One region's feeds, or all."""
+        return self._current().feeds_of(name)
+
+    def find(self, name: str | None) -> Activation:
+        """The named region's activation; with no name, that of the only region."""
+        return _find(self.active(), name)
+
+    @contextmanager
+    def view(self, name: str | None, known_us: int | None = None) -> Iterator[Region]:
+        """Sole use of a region that reflects every commit so far, or those up to `known_us`.
+
+        Keep it briefly, and open no write transaction inside. Views of the past share a second
+        copy of the region, so that they never hold up the present.
+        """
+        setup = self._current()
+        version, activation = setup.version, _find(setup.active, name)
+        if known_us is not None:
+            version, activation = self._as_known(activation.region, known_us)
+        bundle = self.bundle(activation.bundle_id)
+        slot = self._slots.setdefault((activation.region, known_us is None), _Slot())
+        with slot.lock:
+            region, slot.region = slot.region, None  # so that a failure leaves nothing half moved
+            if region is None or region.bundle.id != bundle.id:
+                region = Region(activation.region, bundle)
+            if region.version < version or known_us is not None:
+                with self._database.read() as connection:
+                    region.move_to(connection, version)
+            region.feeds = setup.feeds_of(region.name) if known_us is None else []
+            slot.region = region
+            yield region
+
+    def _current(self) -> _Setup:
+        version, setup = self._database.version(), self._setup
+        if setup.version < version:
+            with self._database.read() as connection:
+                setup = _Setup(version, regions.active(connection), feeds.every(connection))
+            self._setup = setup
+            for key in [key for key in list(self._slots) if key[0] not in setup.active]:
+                self._slots.pop(key, None)
+        return setup
+
+    def _as_known(self, name: str, known_us: int) -> tuple[int, Activation]:
+        with self._database.read() as connection:
+            if activation := regions.active_at(connection, name, known_us):
+                return events.version_at(connection, known_us), activation
+        raise NotFound(f"region {name!r} had no bundle yet at known_at {to_iso(known_us)}")
+
+    def _bundle(self, bundle_id: str) -> Bundle:
+        with self._database.read() as connection:
+            content = regions.bundle_content(connection, bundle_id)
+        if content is None:
+            raise NotFound(f"there is no bundle {bundle_id!r}")
+        return read_bundle(content)
+
+
+def _find(active: dict[str, Activation], name: str | None) -> Activation:
+    if name in active:
+        return active[name]
+    if not active:
+        unknown = "" if name is None else f"there is no region {name!r}, as "
+        raise NotFound(f"{unknown}no bundle is active yet: {HOW_TO_ACTIVATE}")
+    if name is not None:
+        raise NotFound(f"there is no region {name!r}; the regions are {', '.join(active)}")
+    if len(active) > 1:
+        raise InvalidInput(f"region: name one of {', '.join(active)}")
+    return next(iter(active.values()))

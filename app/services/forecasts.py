@@ -1,0 +1,216 @@
+"""A region's forecast and features, as the API, the terminal and the log present them."""
+
+import math
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from app.errors import InvalidInput
+from app.formats.event import MAX_CLOCK_SKEW_US
+from app.predictors.forecaster import Forecast
+from app.predictors.manifest import Manifest, ModelName
+from app.predictors.rules import Rule
+from app.seismology.arrays import Ints
+from app.seismology.times import DAY_US, HOUR_US, SECOND_US, to_datetime, to_iso
+from app.seismology.windows import HORIZONS_HOURS, thresholds
+from app.services import feeds, wording
+from app.services.cache import Region
+from app.services.service import Service
+
+GAP_SILENCES = 3  # a gap this many times the longest believable silence is a hole in the history
+
+
+class Magnitudes(BaseModel):
+    """The largest magnitude, given that at least one event reaches Mc."""
+
+    median: float
+    p05: float
+    p95: float
+
+
+class Chance(BaseModel):
+    magnitude: float
+    probability: float = Field(description="That the largest magnitude is at least this.")
+    times_normal: float = Field(description="Over its share of the windows that were fitted on.")
+
+
+class FiredRule(Rule):
+    values: dict[str, float] = Field(description="The indicators that met its conditions.")
+
+    @classmethod
+    def of(cls, rule: Rule, indicators: Mapping[str, float]) -> Self:
+        values = {c.indicator: indicators[c.indicator] for c in rule.conditions}
+        return cls(**vars(rule), values=values)
+
+
+class Data(BaseModel):
+    """Whether the events behind an answer can be trusted."""
+
+    status: Literal["current", "stale", "short_history"]
+    reason: str | None = Field(description="Why the status is not `current`.")
+    last_event: datetime | None = Field(description="The last one in the area at or above Mc.")
+    origin: str = Field(description="`live`, `simulated` or `replay`.")
+    notes: list[str] = Field(description="How the events differ from those that were fitted on.")
+
+
+class ForecastAnswer(BaseModel):
+    region: str
+    model: ModelName
+    bundle: str
+    start: datetime
+    end: datetime
+    hours: int
+    magnitude: Magnitudes
+    probabilities: list[Chance]
+    models: dict[str, float | None] = Field(
+        description="Each model's headline magnitude. The tree gives one for the next hour only."
+    )
+    rules: list[FiredRule]
+    data: Data
+    summary: str
+
+
+class FeaturesAnswer(BaseModel):
+    region: str
+    bundle: str
+    at: datetime
+    features: dict[str, float | None] = Field(description="What the rules and the tree read.")
+    network_inputs: dict[str, float] = Field(description="The LSTM's summaries of the past.")
+    data: Data
+
+
+def window_start(service: Service, at_us: int | None = None, known_us: int | None = None) -> int:
+    """`at_us` rounded up to a second; without it, the whole second after `known_us` or now."""
+    now_us = service.clock()
+    if at_us is None:
+        moment_us = now_us if known_us is None else min(known_us, now_us)
+        return (moment_us // SECOND_US + 1) * SECOND_US
+    if at_us > now_us + MAX_CLOCK_SKEW_US:
+        raise InvalidInput(
+            f"at: {to_iso(at_us)} is in the future, and the events up to then are not known. "
+            "To look further ahead, ask for more hours."
+        )
+    return -(-at_us // SECOND_US) * SECOND_US
+
+
+def forecast(
+    service: Service,
+    name: str | None = None,
+    at_us: int | None = None,
+    hours: int = 1,
+    model: ModelName | None = None,
+    known_us: int | None = None,
+) -> ForecastAnswer:
+    if hours not in HORIZONS_HOURS:
+        raise InvalidInput(f"hours: {hours} is not one of {', '.join(map(str, HORIZONS_HOURS))}")
+    start_us = window_start(service, at_us, known_us)
+    with service.regions.view(name, known_us) as region:
+        return forecast_answer(service, region, region.forecaster.forecast(start_us, hours), model)
+
+
+def features(
+    service: Service, name: str | None = None, at_us: int | None = None, known_us: int | None = None
+) -> FeaturesAnswer:
+    start_us = window_start(service, at_us, known_us)
+    with service.regions.view(name, known_us) as region:
+        return features_answer(service, region, region.forecaster.forecast(start_us))
+
+
+def forecast_answer(
+    service: Service, region: Region, forecast: Forecast, model: ModelName | None = None
+) -> ForecastAnswer:
+    manifest, start_us, hours = region.bundle.manifest, forecast.start_us, forecast.hours
+    model = model or manifest.default_model
+    chosen, normal = forecast.distributions[model], manifest.normal(hours)
+    levels = _levels(manifest.mc)
+    probabilities = chosen.probabilities(levels)
+    ratios = probabilities / normal.probabilities(levels)
+    medians = {name: round(d.quantile(0.5), 2) for name, d in forecast.distributions.items()}
+    state = data(service, region, start_us)
+    return ForecastAnswer(
+        region=region.name,
+        model=model,
+        bundle=region.bundle.id,
+        start=to_datetime(start_us),
+        end=to_datetime(start_us + hours * HOUR_US),
+        hours=hours,
+        magnitude=Magnitudes(
+            median=medians[model],
+            p05=round(chosen.quantile(0.05), 2),
+            p95=round(chosen.quantile(0.95), 2),
+        ),
+        probabilities=[
+            Chance(magnitude=level, probability=float(f"{p:.7g}"), times_normal=float(f"{r:.3g}"))
+            for level, p, r in zip(levels, probabilities.tolist(), ratios.tolist(), strict=True)
+        ],
+        models={**medians, "tree": round(forecast.tree_magnitude, 2) if hours == 1 else None},
+        rules=[FiredRule.of(rule, forecast.indicators) for rule in forecast.fired],
+        data=state,
+        summary=wording.summary(
+            region.name, start_us, hours, chosen, normal, [service.label, state.status]
+        ),
+    )
+
+
+def features_answer(service: Service, region: Region, forecast: Forecast) -> FeaturesAnswer:
+    return FeaturesAnswer(
+        region=region.name,
+        bundle=region.bundle.id,
+        at=to_datetime(forecast.start_us),
+        features={name: None if math.isnan(v) else v for name, v in forecast.indicators.items()},
+        network_inputs=forecast.inputs,
+        data=data(service, region, forecast.start_us),
+    )
+
+
+def data(service: Service, region: Region, start_us: int) -> Data:
+    manifest, catalog = region.bundle.manifest, region.forecaster.catalog
+    times_us = catalog.time_us[: catalog.time_us.searchsorted(start_us)]
+    gaps = feeds.gaps(region.feeds, start_us, service.clock())
+    silence = " ".join(gaps) or _silence(manifest, times_us, start_us)
+    shortfall = _shortfall(manifest, times_us, start_us)
+    return Data(
+        status="stale" if silence else "short_history" if shortfall else "current",
+        reason=silence or shortfall,
+        last_event=to_datetime(times_us[-1]) if len(times_us) else None,
+        origin=service.label or "live",
+        notes=region.intake.notes(catalog, mc=manifest.mc, start_us=start_us),
+    )
+
+
+def _silence(manifest: Manifest, times_us: Ints, start_us: int) -> str | None:
+    if not len(times_us) or start_us - times_us[-1] <= manifest.longest_silence_hours * HOUR_US:
+        return None
+    return (
+        f"No event has reached M{manifest.mc:g} for {_duration(start_us - times_us[-1])}, and a "
+        f"silence of over {_duration(manifest.longest_silence_hours * HOUR_US)} is not believable."
+    )
+
+
+def _shortfall(manifest: Manifest, times_us: Ints, start_us: int) -> str | None:
+    if not len(times_us):
+        return "No earlier event is on record. Import a catalog, or add a feed."
+    needed_us = int(manifest.history_days * DAY_US)
+    recent = times_us[max(int(times_us.searchsorted(start_us - needed_us)) - 1, 0) :]
+    (holes,) = np.nonzero(np.diff(recent) > GAP_SILENCES * manifest.longest_silence_hours * HOUR_US)
+    unbroken_us = start_us - recent[holes[-1] + 1 if len(holes) else 0]
+    if unbroken_us >= needed_us:
+        return None
+    return (
+        f"The record of events goes back {_duration(unbroken_us)} without a gap, and the models "
+        f"need {_duration(needed_us)}."
+    )
+
+
+def _duration(span_us: float) -> str:
+    hours = span_us / HOUR_US
+    return f"{hours:.1f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
+
+
+def _levels(mc: float) -> list[float]:
+    """Half steps from Mc, and the whole magnitudes between them."""
+    steps = thresholds(mc).tolist()
+    return sorted({*steps, *range(math.ceil(mc), math.floor(steps[-1]) + 1)})

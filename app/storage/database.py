@@ -1,0 +1,249 @@
+"""Opening SQLite or PostgreSQL, and the two kinds of transaction.
+
+Every writer locks the journal's single row, so commits have one order on every replica. The
+journal's version rises with each commit, and rows take their `sequence` from it: whoever has seen
+version v has seen exactly the rows up to v.
+"""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import command, config, util
+from sqlalchemy import Connection, Engine
+
+from app.errors import Conflict, InvalidInput, Unavailable
+from app.storage.locks import Lock, named_lock
+
+PATIENCE_S = 3  # for a connection or the write lock
+LONG_WRITE_PATIENCE_S = 120  # for the write lock while an import is known to hold it
+
+Clock = Callable[[], int]
+
+metadata = sa.MetaData()
+
+journal = sa.Table(
+    "journal",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("version", sa.BigInteger, nullable=False),
+    sa.Column("stamp_us", sa.BigInteger, nullable=False),
+    sa.Column("label", sa.Text),  # set where the events are not live: "simulated" or "replay"
+)
+
+_VERSION = "SELECT version FROM journal"
+_LOCK = sa.select(journal.c.version, journal.c.stamp_us).with_for_update()
+_ADVANCE = journal.update()
+
+_SQLITE_PREAMBLE = (
+    "PRAGMA synchronous = FULL",
+    "PRAGMA foreign_keys = ON",
+    "PRAGMA cache_size = -32000",  # KiB
+    "PRAGMA journal_size_limit = 67108864",  # so that the log shrinks again after an import
+)
+_POSTGRES_PREAMBLE = (
+    f"SET lock_timeout = '{PATIENCE_S}s'",
+    # A table that an import has just filled has no statistics yet, and would be scanned whole.
+    "SET enable_seqscan = off",
+    "SET jit = off",
+    # The locks of a replica whose host has vanished end after half a minute.
+    "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3",
+)
+_POSTGRES_TIMEOUTS = {"connect_timeout": str(PATIENCE_S), "tcp_user_timeout": "5000"}
+
+
+@dataclass
+class Write:
+    """A transaction that holds the write lock. `now_us` is later than any earlier commit's."""
+
+    connection: Connection
+    now_us: int
+    version: int
+
+    def next_sequence(self) -> int:
+        self.version += 1
+        return self.version
+
+
+class Database:
+    """Connections to one database. Its failures surface as `Unavailable`."""
+
+    def __init__(self, url: str, clock: Clock) -> None:
+        self.engine = _engine(url)
+        self.is_sqlite = self.engine.name == "sqlite"
+        self._clock = clock
+        self._turn = threading.Lock()  # fairer and quicker than SQLite's polling for its lock
+        self._watcher: sqlite3.Connection | None = None
+        self._watching = threading.Lock()
+        dbapi = self.engine.dialect.loaded_dbapi
+        self._failures = (
+            *(dbapi.OperationalError, dbapi.InterfaceError),
+            *(sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError),
+        )
+
+    def version(self) -> int:
+        """The last commit's version. On SQLite this takes microseconds and waits for no writer."""
+        if not self.is_sqlite:
+            with self._connect() as connection:
+                return int(connection.exec_driver_sql(_VERSION).scalar_one())
+        try:
+            with self._watching:  # overlapping queries on one connection would share a snapshot
+                if self._watcher is None:
+                    path = str(self.engine.url.database)
+                    self._watcher = sqlite3.connect(path, PATIENCE_S, check_same_thread=False)
+                return int(self._watcher.execute(_VERSION).fetchall()[0][0])
+        except sqlite3.OperationalError as error:
+            raise _unavailable(error) from error
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A snapshot: every query in it sees the same commits."""
+        begin = "BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ"
+        with self._connect() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+    @contextmanager
+    def write(self, *, long: bool = False) -> Iterator[Write]:
+        """The only writer for now; commits durably on leaving. Never nest two.
+
+        A `long` write announces itself, so that others wait for it rather than fail.
+        """
+        announcement = self._holding("long-write") if long else nullcontext()
+        with self._write_lock() as (connection, version, stamp_us), announcement:
+            write = Write(connection, max(self._clock(), stamp_us + 1), version)
+            yield write
+            advanced = {"version": max(write.version, version + 1), "stamp_us": write.now_us}
+            connection.execute(_ADVANCE, advanced)
+            connection.commit()
+
+    def check(self) -> None:
+        """Raise `Unavailable` unless the database takes writes, or is busy with a long one."""
+        if not self._in_long_write():
+            with self.write():
+                pass
+
+    def lock(self, name: str) -> Lock:
+        return named_lock(self.engine, name)
+
+    def migrate(self) -> None:
+        """Bring the tables up to date. Processes that start together take turns."""
+        scripts = config.Config()
+        scripts.set_main_option("script_location", "migrations:.")
+        with self._holding("migration"), self._connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            connection.exec_driver_sql("BEGIN")
+            scripts.attributes["connection"] = connection
+            try:
+                command.upgrade(scripts, "head")
+            except util.CommandError as error:
+                raise Conflict(f"a newer Quakecast has used this database: {error}") from error
+            connection.commit()
+
+    def close(self) -> None:
+        if self._watcher:
+            self._watcher.close()
+        self.engine.dispose()
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        with self.translated(), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def translated(self) -> Iterator[None]:
+        try:
+            yield
+        except self._failures as error:
+            raise _unavailable(error) from error
+
+    @contextmanager
+    def _write_lock(self) -> Iterator[tuple[Connection, int, int]]:
+        deadline = time.monotonic() + LONG_WRITE_PATIENCE_S
+        with ExitStack() as held:
+            while True:
+                try:
+                    if not self._turn.acquire(timeout=PATIENCE_S):
+                        raise Unavailable("the database is locked by another write; try again")
+                    held.callback(self._turn.release)
+                    connection = held.enter_context(self._connect())
+                    with self.translated():
+                        connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+                        version, stamp_us = connection.execute(_LOCK).one()
+                    break
+                except Unavailable:
+                    held.close()
+                    if time.monotonic() > deadline or not self._in_long_write():
+                        raise
+            yield connection, version, stamp_us
+
+    @contextmanager
+    def _holding(self, name: str) -> Iterator[None]:
+        lock = self.lock(name)
+        try:
+            with self.translated():
+                while not lock.hold():
+                    time.sleep(0.05)
+            yield
+        finally:
+            lock.release()
+
+    def _in_long_write(self) -> bool:
+        lock = self.lock("long-write")
+        try:
+            with self.translated():
+                return not lock.hold()
+        finally:
+            lock.release()
+
+
+def read_label(connection: Connection) -> str | None:
+    return connection.execute(sa.select(journal.c.label)).scalar()
+
+
+def set_label(write: Write, label: str) -> None:
+    write.connection.execute(journal.update().values(label=label))
+
+
+def _unavailable(error: BaseException) -> Unavailable:
+    cause = str(getattr(error, "orig", error)).partition("\n")[0]
+    return Unavailable(f"the database is not available: {cause}")
+
+
+def _engine(address: str) -> Engine:
+    """An engine that leaves BEGIN to us, so that each kind of transaction can have its own."""
+    try:
+        url = sa.make_url(address)
+    except (sa.exc.ArgumentError, ValueError):
+        url = sa.URL.create("unknown")
+    options: dict[str, Any]
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        path = Path(str(url.database)).expanduser().absolute()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        url = sa.URL.create("sqlite", database=str(path))
+        options = {"connect_args": {"timeout": PATIENCE_S}, "max_overflow": 50}
+        preamble = _SQLITE_PREAMBLE
+    elif url.get_backend_name() in ("postgresql", "postgres"):
+        url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_TIMEOUTS, **url.query})
+        options = {"pool_pre_ping": True, "max_overflow": 10}
+        preamble = _POSTGRES_PREAMBLE
+    else:
+        raise InvalidInput(
+            "the database URL must look like sqlite:///quakecast.db "
+            "or postgresql://USER:PASSWORD@HOST/DATABASE"
+        )
+    engine = sa.create_engine(url, isolation_level="AUTOCOMMIT", pool_timeout=PATIENCE_S, **options)
+
+    @sa.event.listens_for(engine, "connect")
+    def prepare(connection: Any, _record: object) -> None:
+        for statement in preamble:
+            connection.execute(statement)
+
+    return engine

@@ -1,0 +1,241 @@
+"""Events, as a table of revisions that only grows. A newer revision marks the one it replaces."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from app.formats.event import Event
+from app.formats.event_types import is_earthquake
+from app.seismology.area import Area
+from app.storage.database import Write, metadata
+
+revisions = sa.Table(
+    "revisions",
+    metadata,
+    sa.Column(
+        "sequence",
+        sa.BigInteger().with_variant(sa.Integer, "sqlite"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    sa.Column("received_us", sa.BigInteger, nullable=False),
+    sa.Column("withdrawn", sa.Boolean, nullable=False),
+    sa.Column("duplicate_of", sa.Text),
+    sa.Column("id", sa.Text, nullable=False, index=True),
+    sa.Column("time_us", sa.BigInteger, nullable=False),
+    sa.Column("latitude", sa.Double, nullable=False),
+    sa.Column("longitude", sa.Double, nullable=False),
+    sa.Column("depth_km", sa.Double),
+    sa.Column("magnitude", sa.Double),
+    sa.Column("magnitude_type", sa.Text),
+    sa.Column("event_type", sa.Text),
+    sa.Column("place", sa.Text),
+    sa.Column("source", sa.Text),
+    sa.Column("updated_us", sa.BigInteger),
+    sa.Column("aliases", sa.Text),  # a JSON array
+    sa.Column("counted", sa.Boolean, nullable=False),  # feeds the forecasts
+    sa.Column("replaced_by", sa.BigInteger),
+    sa.Index("ix_revisions_received_us", "received_us", "sequence"),
+    sa.Index("ix_revisions_time_us", "time_us", "magnitude"),
+    sa.Index(
+        "ix_revisions_replaced_by",
+        "replaced_by",
+        sqlite_where=sa.text("replaced_by IS NOT NULL"),
+        postgresql_where=sa.text("replaced_by IS NOT NULL"),
+    ),
+)
+
+aliases = sa.Table(
+    "aliases",
+    metadata,
+    sa.Column("alias", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, nullable=False),
+)
+
+_c = revisions.c
+_COLUMNS = list(_c)[:-1]
+_SELECT = sa.select(*_COLUMNS[:-1])
+_REPLACE = revisions.update().where(_c.sequence == sa.bindparam("old"))
+
+
+class Revision(NamedTuple):
+    sequence: int
+    received_us: int
+    withdrawn: bool
+    duplicate_of: str | None  # the id under which another agency's report is counted instead
+    event: Event
+
+
+class Selection(NamedTuple):
+    """Which events to list. None is no bound; `version` goes back to an earlier commit."""
+
+    start_us: int | None = None
+    end_us: int | None = None
+    min_magnitude: float | None = None
+    area: Area | None = None
+    version: int | None = None
+    newest_first: bool = False
+
+
+def append(write: Write, new: Sequence[Revision], replaced: Iterable[tuple[int, int]]) -> None:
+    """Store revisions. `replaced` pairs the sequence of each outdated one with its successor's."""
+    rows = [
+        (
+            *revision[:-1],
+            *event[:-1],
+            json.dumps(event.aliases) if event.aliases else None,
+            not (revision.withdrawn or revision.duplicate_of or event.magnitude is None)
+            and is_earthquake(event.event_type),
+        )
+        for revision in new
+        for event in [revision.event]
+    ]
+    _insert(write.connection, rows)
+    if marks := [{"old": old, "replaced_by": successor} for old, successor in replaced]:
+        write.connection.execute(_REPLACE, marks)
+
+
+def link(write: Write, ids_by_alias: dict[str, str]) -> None:
+    """Make each alias lead to its event."""
+    connection = write.connection
+    connection.execute(
+        aliases.delete().where(aliases.c.alias == sa.bindparam("name")),
+        [{"name": alias} for alias in ids_by_alias],
+    )
+    connection.execute(aliases.insert(), [{"alias": a, "id": i} for a, i in ids_by_alias.items()])
+
+
+def latest(connection: Connection, names: Iterable[str]) -> list[Revision]:
+    """The last revision of each event that has one of `names` as its id or as an alias."""
+    sqlite = connection.dialect.name == "sqlite"
+    wanted = {"names": json.dumps(list(names)) if sqlite else list(names)}
+    return [_revision(row) for row in connection.execute(_latest_query(sqlite), wanted)]
+
+
+def history(connection: Connection, name: str) -> list[Revision]:
+    """Every revision of the event with this id or alias, oldest first."""
+    event_id = connection.scalar(sa.select(aliases.c.id).where(aliases.c.alias == name)) or name
+    return _fetch(connection, _SELECT.where(_c.id == event_id).order_by(_c.sequence))
+
+
+def after(connection: Connection, sequence: int, limit: int) -> list[Revision]:
+    """The revisions that follow `sequence`, in commit order."""
+    query = _SELECT.where(_c.sequence > sequence).order_by(_c.sequence).limit(limit)
+    return _fetch(connection, query)
+
+
+def between(connection: Connection, start_us: int, end_us: int) -> list[Revision]:
+    """The events of `[start, end)` that are not withdrawn, duplicates included."""
+    query = _SELECT.where(_c.time_us >= start_us, _c.time_us < end_us, ~_c.withdrawn)
+    return _fetch(connection, query.where(_c.replaced_by.is_(None)).order_by(_c.time_us))
+
+
+def page(
+    connection: Connection, selection: Selection, last: tuple[int, str] | None, limit: int
+) -> list[Revision]:
+    """Events in order of time and id, following `last`. Of the area, only its box is applied."""
+    query = _SELECT.where(~_c.withdrawn, _c.duplicate_of.is_(None), _known(selection.version))
+    start_us, end_us = selection.start_us, selection.end_us
+    if last and selection.newest_first:
+        end_us = last[0] + 1 if end_us is None else min(end_us, last[0] + 1)
+        query = query.where((_c.time_us != last[0]) | (_c.id < last[1]))
+    elif last:
+        start_us = last[0] if start_us is None else max(start_us, last[0])
+        query = query.where((_c.time_us != last[0]) | (_c.id > last[1]))
+    if start_us is not None:
+        query = query.where(_c.time_us >= start_us)
+    if end_us is not None:
+        query = query.where(_c.time_us < end_us)
+    if selection.min_magnitude is not None:
+        query = query.where(_c.magnitude >= selection.min_magnitude)
+    if selection.area:
+        query = query.where(_in_box(selection.area))
+    order = (_c.time_us.desc(), _c.id.desc()) if selection.newest_first else (_c.time_us, _c.id)
+    return _fetch(connection, query.order_by(*order).limit(limit))
+
+
+def version_at(connection: Connection, known_us: int) -> int:
+    """The sequence of the last revision received by `known_us`."""
+    received = sa.select(_c.sequence).where(_c.received_us <= known_us)
+    query = received.order_by(_c.received_us.desc(), _c.sequence.desc()).limit(1)
+    return connection.scalar(query) or 0
+
+
+def changes(
+    connection: Connection, since: int, until: int, area: Area, min_magnitude: float
+) -> tuple[list[Sequence[Any]], list[Sequence[Any]]]:
+    """The counted events in the area's box that came, and those that went, between two versions.
+
+    Rows are (time_us, latitude, longitude, depth_km, magnitude, magnitude_type, source).
+    """
+    if until < since:
+        went, came = changes(connection, until, since, area, min_magnitude)
+        return came, went
+    values = {"since": since, "until": until, "min_magnitude": min_magnitude}
+    came, went = (
+        list[Sequence[Any]](connection.execute(query, values)) for query in _change_queries(area)
+    )
+    return came, went
+
+
+@cache
+def _change_queries(area: Area) -> tuple[sa.Executable, sa.Executable]:
+    since, until = (sa.bindparam(name, type_=sa.BigInteger) for name in ("since", "until"))
+    counted = sa.select(
+        *_c["time_us", "latitude", "longitude", "depth_km", "magnitude", "magnitude_type", "source"]
+    ).where(_c.counted, _c.magnitude >= sa.bindparam("min_magnitude"), _in_box(area))
+    still_there = _c.replaced_by.is_(None) | (_c.replaced_by > until)
+    return (
+        counted.where(_c.sequence > since, _c.sequence <= until, still_there),
+        counted.where(_c.replaced_by > since, _c.replaced_by <= until, _c.sequence + 0 <= since),
+    )
+
+
+@cache
+def _latest_query(sqlite: bool) -> sa.Executable:
+    if sqlite:
+        names = sa.func.json_each(sa.bindparam("names")).table_valued("value")
+    else:
+        array = sa.bindparam("names", type_=sa.ARRAY(sa.Text))
+        names = sa.func.unnest(array).table_valued("value").render_derived()
+    ids = sa.select(sa.func.coalesce(aliases.c.id, names.c.value)).select_from(
+        names.outerjoin(aliases, aliases.c.alias == names.c.value)
+    )
+    return _SELECT.where(_c.id.in_(ids), _c.replaced_by.is_(None))
+
+
+def _known(version: int | None) -> sa.ColumnElement[bool]:
+    if version is None:
+        return _c.replaced_by.is_(None)
+    return (_c.sequence + 0 <= version) & (_c.replaced_by.is_(None) | (_c.replaced_by > version))
+
+
+def _in_box(area: Area) -> sa.ColumnElement[bool]:
+    west, south, east, north = area.bounds
+    turns = (_c.longitude.between(west + turn, east + turn) for turn in (0, -360, 360))
+    return _c.latitude.between(south, north) & sa.or_(*turns)
+
+
+def _insert(connection: Connection, rows: list[tuple[Any, ...]]) -> None:
+    """Through each driver's bulk path, which is several times quicker than `insert()`."""
+    target = f"revisions ({', '.join(column.name for column in _COLUMNS)})"
+    if connection.dialect.name == "sqlite":
+        marks = ", ".join("?" * len(_COLUMNS))
+        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({marks})", rows)
+        return
+    with connection.connection.cursor().copy(f"COPY {target} FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row(row)
+
+
+def _fetch(connection: Connection, query: sa.Executable) -> list[Revision]:
+    return [_revision(row) for row in connection.execute(query)]
+
+
+def _revision(row: Sequence[Any]) -> Revision:
+    other_ids = tuple(json.loads(row[-1])) if row[-1] else ()
+    return Revision._make((*row[:4], Event._make((*row[4:-1], other_ids))))

@@ -1,0 +1,67 @@
+"""Background work inside `serve`. One process on the database does it; the others stand by."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from app.errors import Unavailable
+from app.services import polling
+from app.services.jobs import Job
+from app.services.service import Service
+
+ELECTION_PAUSE_S = 0.5
+PAUSE_AFTER_FAILURE_S = 2.0
+GRACE_S = 5.0  # for jobs under way to finish at shutdown; they are safe to cut off
+
+log = logging.getLogger(__name__)
+
+
+def standard_jobs(service: Service) -> list[Job]:
+    return [*polling.jobs(service)]
+
+
+@contextmanager
+def working(service: Service, jobs: Sequence[Job]) -> Iterator[None]:
+    """Run each job in a thread of its own, for as long as this process holds the worker's lock."""
+    lock = service.database.lock("worker")
+    leading, stopping = threading.Event(), threading.Event()
+
+    def stand_for_election(_: Service) -> None:
+        held = False
+        try:
+            with service.database.translated():
+                held = lock.hold()
+        finally:
+            (leading.set if held else leading.clear)()
+
+    def repeat(job: Job) -> None:
+        while not stopping.is_set():
+            if job.run is stand_for_election or leading.wait(ELECTION_PAUSE_S):
+                stopping.wait(job.pause_s if _ran(job, service) else PAUSE_AFTER_FAILURE_S)
+
+    everything = [Job(stand_for_election, ELECTION_PAUSE_S), *jobs] if jobs else []
+    threads = [threading.Thread(target=repeat, args=[job], daemon=True) for job in everything]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        deadline = time.monotonic() + GRACE_S
+        for thread in threads:
+            thread.join(deadline - time.monotonic())
+        lock.release()
+
+
+def _ran(job: Job, service: Service) -> bool:
+    try:
+        job.run(service)
+    except Unavailable as error:
+        log.warning("%s must wait: %s", job.run.__name__, error)
+    except Exception:
+        log.exception("%s failed", job.run.__name__)
+    else:
+        return True
+    return False
