@@ -1,10 +1,8 @@
-"""How to read a table whose columns or dates do not speak for themselves.
-
-Every command that reads catalogs takes these options, so this module imports nothing heavy.
-"""
+"""The choices of every command that reads or writes catalogs. Light, so that help is instant."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -17,6 +15,15 @@ FIELDS = (
     *("time", "date", *CLOCK_FIELDS, "latitude", "longitude", "depth_km", "depth_m", "magnitude"),
     *("id", "magnitude_type", "event_type", "place", "source", "updated_at", "aliases", "status"),
 )
+
+
+class Format(StrEnum):
+    """What events can be written as."""
+
+    CSV = "csv"
+    GEOJSON = "geojson"
+    QUAKEML = "quakeml"
+    TEXT = "text"  # FDSN's
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ import polars as pl
 from app.formats.checks import SCHEMA
 from app.formats.event import Event
 from app.formats.event_types import STANDARD_TYPES, is_earthquake, standard_type
+from app.formats.options import Format
 from app.formats.publishers import CONTRIBUTOR
 from app.formats.quakeml import OUR_IDS
 from app.formats.tables import FDSN_COLUMNS
 
-BATCH_EVENTS = 20_000
+BATCH_EVENTS = 10_000
 Batches = Iterable[pl.DataFrame]
 
 
@@ -103,6 +104,14 @@ def quakeml(batches: Batches) -> Iterator[bytes]:
         keys = pl.Series([_escaped_id(name) for name in batch["id"]], dtype=pl.String)
         yield _joined(batch.with_columns(pl.col("event_type").replace(types), id=keys), _event())
     yield b"</eventParameters>\n</q:quakeml>\n"
+
+
+WRITERS = {
+    Format.CSV: plain_csv,
+    Format.GEOJSON: geojson,
+    Format.QUAKEML: quakeml,
+    Format.TEXT: fdsn_text,
+}
 
 
 def _event() -> pl.Expr:
