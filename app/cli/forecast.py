@@ -50,14 +50,13 @@ def _show(answer: "ForecastAnswer") -> None:
     models = ", ".join(f"{name} M{m:.1f}" for name, m in answer.models.items() if m is not None)
     last = f"; last event {data.last_event:%Y-%m-%d %H:%M} UTC" if data.last_event else ""
     facts = Table.grid(padding=(0, 2))
-    facts.add_row("Largest", f"M{size.median:.1f}; M{size.p05:.1f} to M{size.p95:.1f} in 9 of 10")
+    facts.add_row("Largest", f"M{size.median:.1f} (90% range M{size.p05:.1f} to M{size.p95:.1f})")
     facts.add_row("Models", f"{models}; shown: {answer.model} of bundle {answer.bundle}")
     facts.add_row("Data", f"{data.status.replace('_', ' ')}{last}")
     for note in filter(None, [data.reason, *data.notes]):
         facts.add_row("", note)
     for rule in answer.rules:
-        record = f"Held out: {rule.hits:,} hits, {rule.misses:,} misses, lift {rule.lift or 0:.1f}."
-        facts.add_row("Rule", f"{rule.text} {record}")
+        facts.add_row("Rule", rule.text)
 
     console = Console(markup=False, highlight=False)
     console.print(answer.summary, style="bold")

@@ -1,11 +1,8 @@
 """`quakecast activate` and `quakecast region`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
-
-from app.errors import NotFound
 
 commands = typer.Typer()
 region = typer.Typer(
@@ -26,15 +23,11 @@ def activate(
     name: Annotated[str, typer.Option("--region", help="A new region, or one to update.")],
 ) -> None:
     """Check a bundle and make it a region's. Running services follow at once."""
-    from app.predictors.bundle import read_bundle, shipped_bundle
+    from app.predictors.bundle import find_bundle
     from app.services import regions
     from app.services.service import open_service
 
-    try:
-        content = Path(bundle).read_bytes() if Path(bundle).is_file() else shipped_bundle(bundle)
-    except NotFound as error:
-        raise NotFound(f"there is no file {bundle}, and {error}") from None
-    checked = read_bundle(content)
+    checked = find_bundle(bundle)
     with open_service() as service:
         regions.activate(service, name, checked)
     typer.echo(f"Bundle {checked.id} now forecasts for {name}, from M{checked.manifest.mc:g} up.")

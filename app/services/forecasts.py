@@ -15,7 +15,7 @@ from app.predictors.manifest import Manifest, ModelName
 from app.predictors.rules import Rule
 from app.seismology.arrays import Ints
 from app.seismology.times import DAY_US, HOUR_US, SECOND_US, to_datetime, to_iso
-from app.seismology.windows import HORIZONS_HOURS, thresholds
+from app.seismology.windows import thresholds
 from app.services import feeds, wording
 from app.services.cache import Region
 from app.services.service import Service
@@ -104,8 +104,6 @@ def forecast(
     model: ModelName | None = None,
     known_us: int | None = None,
 ) -> ForecastAnswer:
-    if hours not in HORIZONS_HOURS:
-        raise InvalidInput(f"hours: {hours} is not one of {', '.join(map(str, HORIZONS_HOURS))}")
     start_us = window_start(service, at_us, known_us)
     with service.regions.view(name, known_us) as region:
         return forecast_answer(service, region, region.forecaster.forecast(start_us, hours), model)

@@ -1,0 +1,32 @@
+"""`quakecast demo`."""
+
+import typer
+
+from app.cli.operations import Host, Port, run_server
+
+commands = typer.Typer()
+
+
+@commands.command(epilog="Example: quakecast demo --port 8000")
+def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
+    """Run the service on simulated events, in a data folder of its own."""
+    import numpy as np
+    from pydantic import SecretStr
+
+    from app import logs, worker
+    from app.main import create_app
+    from app.services.demo import Demo
+    from app.services.jobs import Job
+    from app.services.service import open_service
+    from app.settings import Settings
+
+    # The keys stay the usual ones, so that `quakecast key` serves for the demo too.
+    folder = Settings().data_dir / "demo"
+    settings = Settings(database_url=SecretStr(f"sqlite:///{folder / 'quakecast.db'}"))
+    logs.configure(settings)
+    with open_service(settings, label="simulated") as service:
+        simulation = Demo(service, np.random.default_rng())
+        simulation.release(service)
+        typer.echo(f"Simulated events, kept in {folder}. Open http://{host}:{port}/", err=True)
+        jobs = [*worker.standard_jobs(service), Job(simulation.release, pause_s=1)]
+        run_server(create_app(service, jobs), host, port)
