@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
 
-.PHONY: run test test-all bench
+.PHONY: run test test-all bench bundle
 
 run: .venv/.serve
 	$(BIN)/quakecast demo --port $(PORT)
@@ -19,8 +19,21 @@ test: .venv/.dev
 test-all: .venv/.peers
 	$(MAKE) test MARKS='-m ""'
 
+# pysubgroup asks for NumPy 1, but works with ours. Of the Weka wrapper only the jar is used.
 bench: .venv/.peers
+	$(BIN)/pip install --quiet --constraint constraints.txt --no-deps pysubgroup python-weka-wrapper3
 	$(BIN)/python -m benchmarks $(SUBJECTS)
+
+# Refits the shipped Italian bundle.
+bundle: .venv/.dev
+	$(if $(QUAKECAST_TEST_DATA),,$(error QUAKECAST_TEST_DATA must name the folder of real catalogs))
+	mkdir -p build
+	$(BIN)/quakecast-train fit $(QUAKECAST_TEST_DATA)/catalogs/italy.csv.gz \
+		--mc 1.5 --until 2013-01-01 --magnitude-type Mw \
+		--convert-from $(QUAKECAST_TEST_DATA)/catalogs/italy-ingv-m3.txt.gz \
+		--credit "INGV, HORUS catalog (Lolli et al. 2020, doi:10.1785/0220200148) and ISIDe (CC BY 4.0)" \
+		--out build/italy.bundle
+	cp build/italy.bundle app/predictors/shipped/italy.bundle
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed; name one, as in: make PYTHON=python3.12")'

@@ -32,12 +32,10 @@ class Keys:
 
     def __init__(self, settings: Settings) -> None:
         self._folder = settings.data_dir
-        self._given: dict[Role, list[str]] = {}
-        for role in Role:
-            secret = getattr(settings, f"{role}_key")
-            self._given[role] = (
-                secret.get_secret_value().replace(",", " ").split() if secret else []
-            )
+        self._given: dict[Role, list[str]] = {
+            role: [key.get_secret_value() for key in getattr(settings, f"{role}_key")]
+            for role in Role
+        }
         self._digests: list[tuple[bytes, Role]] = []
         self._reread_at = 0.0
 

@@ -19,7 +19,7 @@ class JsonFormatter(logging.Formatter):
         entry = {
             "time": datetime.fromtimestamp(record.created, UTC),
             "level": record.levelname.lower(),
-            "logger": record.name,
+            "logger": record.name.removesuffix(".error"),  # uvicorn's name for all its news
             "message": record.getMessage(),
             **getattr(record, "fields", {}),
         }

@@ -1,11 +1,13 @@
 """Settings, read from `QUAKECAST_*` environment variables."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from app.errors import InvalidInput
 
 
 def _split(value: object) -> object:
@@ -13,20 +15,31 @@ def _split(value: object) -> object:
 
 
 CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+Secrets = Annotated[list[SecretStr], NoDecode, BeforeValidator(_split)]
+Level = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="QUAKECAST_", env_ignore_empty=True)
 
-    data_dir: Path = Field(default_factory=lambda: user_data_path("quakecast"))
+    data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Field(
+        default_factory=lambda: user_data_path("quakecast")
+    )
     database_url: SecretStr | None = None
-    api_key: SecretStr | None = None
-    send_key: SecretStr | None = None
-    read_key: SecretStr | None = None
+    api_key: Secrets = []
+    send_key: Secrets = []
+    read_key: Secrets = []
     private_reads: bool = False
-    log_level: str = "info"
+    log_level: Level = "info"
     feed: str | None = None
     webhook_allow: CommaSeparated = []
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            causes = (f"QUAKECAST_{e['loc'][0]}".upper() + f": {e['msg']}" for e in error.errors())
+            raise InvalidInput("; ".join(causes)) from None
 
     @property
     def database(self) -> str:

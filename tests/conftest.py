@@ -6,13 +6,10 @@ from hypothesis import settings
 
 from tests.postgres import fresh_database
 
+pytest_plugins = ["tests.service"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
-
-# The settings of whoever runs the tests must not lead one to a real database or feed.
-for name in list(os.environ):
-    if name.startswith("QUAKECAST_") and not name.startswith("QUAKECAST_TEST_"):
-        del os.environ[name]
 
 
 def pytest_addoption(parser):
@@ -23,6 +20,15 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_settings(tmp_path_factory):
+    """No test reaches the data, database or feed of whoever runs it."""
+    for name in list(os.environ):
+        if name.startswith("QUAKECAST_") and not name.startswith("QUAKECAST_TEST_"):
+            del os.environ[name]
+    os.environ["QUAKECAST_DATA_DIR"] = str(tmp_path_factory.mktemp("data"))
 
 
 @pytest.fixture(scope="session")

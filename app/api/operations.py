@@ -1,18 +1,21 @@
 """What surrounds the routes: probes, metrics, limits, keys and logs."""
 
+import os
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Response
-from prometheus_client import CONTENT_TYPE_LATEST
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
 
-from app.api import access, metrics
+from app.api import access
 from app.api.dependencies import Served
 from app.api.limits import Limits
-from app.api.monitoring import Monitoring
+from app.api.monitoring import LATENCY, Monitoring
 from app.keys import Keys
+from app.services.metrics import DatabaseCollector
 from app.settings import Settings
 
-router = APIRouter(tags=["operations"])
+router = APIRouter(tags=["Operations"])
 
 
 @router.get("/healthz")
@@ -31,7 +34,13 @@ def readiness(service: Served) -> dict[str, str]:
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 def prometheus_metrics(service: Served) -> Response:
     """Latency, ingestion, feed lag and forecast age, for all the workers of this server."""
-    return Response(metrics.exposition(service), media_type=CONTENT_TYPE_LATEST)
+    registry = CollectorRegistry()
+    registry.register(DatabaseCollector(service))
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+        MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    else:
+        registry.register(LATENCY)
+    return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
 
 def install(app: FastAPI, settings: Settings) -> None:

@@ -22,6 +22,11 @@ def copy(source: Database, target: Database) -> dict[str, int]:
             for batch in rows.mappings().partitions():
                 write.connection.execute(table.insert(), [dict(row) for row in batch])
                 counts[table.name] += len(batch)
+        if not any(counts.values()):
+            raise Conflict(
+                f"there is nothing to copy in {source.engine.url.database}. "
+                "Are QUAKECAST_DATA_DIR and QUAKECAST_DATABASE_URL those of the service?"
+            )
         state = snapshot.execute(journal.select()).one()
         write.connection.execute(journal.update().values(state._asdict()))
         write.version, write.now_us = state.version, max(write.now_us, state.stamp_us)
