@@ -28,6 +28,7 @@ def styled() -> AbstractContextManager[None]:
         "lines.linewidth": 1.4,
         "savefig.dpi": 150,
         "svg.fonttype": "none",
+        "svg.hashsalt": "",  # the same figure gives the same file
         "text.color": INK,
         "xtick.color": GREY,
         "xtick.labelcolor": INK,

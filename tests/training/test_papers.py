@@ -110,9 +110,10 @@ def test_an_empty_hour_holds_the_last_maximum_even_a_negative_one():
     assert lstm.held(lstm.window_maxima(catalog, HOUR_US)).tolist() == [2, -0.5, -0.5, -0.5, 3]
 
 
+@pytest.mark.slow
 def test_the_network_learns_a_cycle_that_repeating_cannot_follow():
-    hours = np.arange(1000)
-    catalog = Catalog.of(hours * HOUR_US, *np.zeros((3, 1000)), 2.0 + 2 * (hours % 2))
+    hours = np.arange(4000)
+    catalog = Catalog.of(hours * HOUR_US, *np.zeros((3, 4000)), 2.0 + 2 * (hours % 2))
     found = lstm.figures(lstm.reproduce(catalog, 1.5, 2.0, seed=0))
     assert found["persistence"]["error_1h"] == found["persistence"]["error_3h"] == (2 / 4) ** 2
     assert found["ours"]["error_1h"] < 0.001

@@ -1,6 +1,5 @@
 """`quakecast-train reproduce`: each paper's result, beside what it is worth."""
 
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,10 +7,9 @@ import typer
 
 from app.errors import InvalidInput
 from app.formats.options import Column, DayFirst, Files, ReadOptions, SkipBadRows
+from training.cli.options import Json, Seed, box, numbers, read
 
 if TYPE_CHECKING:
-    from app.seismology.area import Area
-    from app.seismology.catalog import Catalog
     from training.papers.report import Report
 
 commands = typer.Typer(
@@ -23,8 +21,6 @@ commands = typer.Typer(
 Threshold = Annotated[
     float, typer.Option("--threshold", "--mc", help="Leave out events below this magnitude.")
 ]
-Seed = Annotated[int, typer.Option(min=0, max=2**32, help="Seed of the random numbers.")]
-Json = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]
 Out = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Save the tables, figures and models in this folder."),
@@ -59,14 +55,14 @@ def rules(
 
     medium, large = threshold + 0.5, threshold + 1.4
     if classes is not None:
-        medium, large = _numbers(classes, 2, "--classes takes MEDIUM,LARGE, such as 3.5,4.4")
+        medium, large = numbers(classes, 2, "--classes takes MEDIUM,LARGE, such as 3.5,4.4")
     if not threshold < medium < large:
         raise InvalidInput(
             f"--threshold and --classes must rise, but they are {threshold:g} and "
             f"{medium:g},{large:g}."
         )
-    limits, outline = (threshold, medium, large), _area(area)
-    catalog = _read(files, ReadOptions.of(column, day_first, skip_bad_rows))
+    limits, outline = (threshold, medium, large), box(area)
+    catalog = read(files, ReadOptions.of(column, day_first, skip_bad_rows)).catalog()
     _present(report(reproduce(catalog, outline, limits, seed), limits), json, out)
 
 
@@ -85,41 +81,12 @@ def lstm(
     skip_bad_rows: SkipBadRows = False,
 ) -> None:
     """An LSTM on each hour's largest magnitude (González, Yu and Telesca)."""
-    catalog = _read(files, ReadOptions.of(column, day_first, skip_bad_rows))
+    catalog = read(files, ReadOptions.of(column, day_first, skip_bad_rows)).catalog()
 
     from training.papers.lstm import reproduce
     from training.papers.lstm_report import report
 
     _present(report(reproduce(catalog, threshold, daily_threshold, seed)), json, out)
-
-
-def _read(files: list[Path], options: ReadOptions) -> "Catalog":
-    from app.formats.reader import read_events
-
-    reading = read_events(files, options)
-    if reading.notice:
-        typer.echo(reading.notice, err=True)
-    return reading.catalog()
-
-
-def _area(text: str) -> "Area":
-    from app.seismology.area import Area
-
-    usage = "--area takes SOUTH,NORTH,WEST,EAST, such as 36,47,6,19, or all"
-    south, north, west, east = (-90, 90, -180, 180) if text == "all" else _numbers(text, 4, usage)
-    if not -90 <= south < north <= 90 or west == east:
-        raise InvalidInput(f"{usage}; {text!r} is not a box on the globe.")
-    return Area.box(south=south, north=north, west=west, east=east)
-
-
-def _numbers(text: str, count: int, usage: str) -> list[float]:
-    try:
-        numbers = [float(part) for part in text.split(",")]
-    except ValueError:
-        numbers = []
-    if len(numbers) != count or not all(map(math.isfinite, numbers)):
-        raise InvalidInput(f"{usage}, not {text!r}.")
-    return numbers
 
 
 def _present(report: "Report", json: bool, out: Path | None) -> None:

@@ -105,7 +105,7 @@ def _outline(node: Node, label: str, indent: str, numbers: Iterator[int]) -> Ite
 
 
 def _draw_tree(tree: ModelTree) -> Figure:
-    figure = Figure(layout="none")
+    figure = Figure(constrained_layout=False)
     axes = figure.add_axes((0, 0, 1, 1))
     slots, numbers = count(), count(1)
 

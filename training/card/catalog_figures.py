@@ -1,0 +1,128 @@
+"""The card's figures of a catalog. Each is None if there are no events to draw."""
+
+import math
+
+import numpy as np
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
+from matplotlib.ticker import LogLocator
+from numpy.typing import ArrayLike, NDArray
+
+from app.predictors.manifest import Evaluation, Manifest
+from app.seismology.area import Area
+from app.seismology.arrays import Floats
+from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
+from app.seismology.magnitudes import HISTOGRAM_STEP, completeness
+from app.seismology.times import DAY_US, to_us
+from training.plots import BLUE, GREEN, GREY, INK, ORANGE, RED
+
+HALF_WIDTH = (5.2, 3.6)
+MARKED_EVENTS = 60
+PERIODS = 120
+EVENTS_PER_ESTIMATE = 200  # of completeness, at least
+
+
+def epicentres(catalog: Catalog, area: Area) -> Figure | None:
+    if not len(catalog):
+        return None
+    west, south, _, north = area.bounds
+    figure = Figure((5.2, 4.6))
+    axes = figure.subplots()
+    longitude = (catalog.longitude - west) % 360 + west
+    opacity = float(np.clip(60 / math.sqrt(len(catalog)), 0.1, 0.7))
+    axes.plot(
+        longitude, catalog.latitude, ".", ms=2.5, mew=0, color=BLUE, alpha=opacity, rasterized=True
+    )
+    largest = np.argsort(catalog.magnitude)[-MARKED_EVENTS:]
+    sizes = catalog.magnitude[largest]
+    areas = 200 * 0.1 ** ((sizes[-1] - sizes) / max(np.ptp(sizes), 1))
+    axes.scatter(
+        longitude[largest], catalog.latitude[largest], areas, "none", edgecolors=RED, zorder=3
+    )
+    axes.add_patch(Polygon(area.outline, fill=False, edgecolor=INK, linestyle="--", linewidth=0.8))
+    axes.set_title(f"{len(catalog):,} events; circles are M{sizes[0]:.1f} to M{sizes[-1]:.1f}")
+    axes.set_aspect(1 / math.cos(math.radians((south + north) / 2)), "datalim")
+    axes.xaxis.set_major_formatter(lambda x, _: f"{(x + 180) % 360 - 180:g}°")
+    axes.yaxis.set_major_formatter("{x:g}°")
+    return figure
+
+
+def rate(catalog: Catalog, manifest: Manifest, evaluation: Evaluation) -> Figure | None:
+    if not len(catalog):
+        return None
+    figure = Figure((5.2, 4.6))
+    axes = figure.subplots()
+    end_us = max(int(catalog.time_us[-1]), to_us(evaluation.end))
+    periods = min(PERIODS, len(catalog) // 10 + 1)
+    counts, edges = np.histogram(catalog.time_us, periods, (catalog.time_us[0], end_us))
+    per_day = counts * DAY_US / np.diff(edges)
+    axes.stairs(per_day, dates(edges), baseline=None, color=INK)
+    for label, period, colour, low in (
+        ("fitted", manifest.span, GREEN, 0),
+        ("scored", evaluation, ORANGE, 0.03),
+    ):
+        ends = dates([to_us(period.start), to_us(period.end)])
+        axes.axvspan(*ends, low, low + 0.03, color=colour, linewidth=0, label=label)
+    axes.set(yscale="log", ylim=(per_day[counts > 0].min() / 2, 2 * per_day.max()))
+    axes.yaxis.set(major_formatter="{x:g}", minor_formatter="")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.set_title(f"Events a day at M{manifest.mc:g} and above")
+    axes.legend(ncols=2, loc="upper left")
+    return figure
+
+
+def magnitudes(catalog: Catalog, manifest: Manifest) -> Figure | None:
+    """Those of the fitted span, or all if the catalog has none there, against the bundle's b."""
+    fitted = catalog.between(to_us(manifest.span.start), to_us(manifest.span.end))
+    events, mc = fitted if len(fitted) else catalog, manifest.mc
+    if not len(events):
+        return None
+    figure = Figure(HALF_WIDTH)
+    axes = figure.subplots()
+    counts, edges = np.histogram(events.magnitude, _magnitude_edges(events))
+    levels, reaching = edges[:-1][counts > 0], counts[::-1].cumsum()[::-1][counts > 0]
+    axes.plot(levels, reaching, "o", ms=4, color=BLUE, label="at or above")
+    axes.plot(levels, counts[counts > 0], "^", ms=4, color=GREY, label="in each step of 0.1")
+    ends = np.array([mc, levels[-1]])
+    law = len(events.reaching(mc)) * 10 ** (-manifest.b_value * (ends - mc))
+    axes.plot(ends, law, color=RED, label=f"b = {manifest.b_value:.2f}")
+    axes.axvline(mc, color=INK, linestyle="--", linewidth=0.8, label=f"Mc = {mc:g}")
+    title = "Events of the fitted span" if len(fitted) else "Events given, against the fitted b"
+    axes.set(yscale="log", ylim=(0.7, None), xlabel="Magnitude", title=title)
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+    axes.legend(loc="upper right")
+    return figure
+
+
+def completeness_over_time(catalog: Catalog, mc: float) -> Figure | None:
+    if not len(catalog):
+        return None
+    figure = Figure(HALF_WIDTH)
+    axes = figure.subplots()
+    bins = PERIODS, _magnitude_edges(catalog)
+    counts, times, levels = np.histogram2d(catalog.time_us, catalog.magnitude, bins)
+    shades = LogNorm(0.2, 3 * counts.max())
+    axes.pcolormesh(dates(times), levels, counts.T, norm=shades, cmap="Blues", rasterized=True)
+    parts = np.array_split(
+        np.arange(len(catalog)), np.clip(len(catalog) // EVENTS_PER_ESTIMATE, 1, 40)
+    )
+    estimates = [completeness(catalog.magnitude[part]) for part in parts]
+    edges = dates(catalog.time_us[[*(part[0] for part in parts), -1]])
+    axes.stairs(estimates, edges, baseline=None, color=RED, linewidth=1.8, label="estimated")
+    axes.axhline(mc, color=INK, linestyle="--", linewidth=0.8, label=f"Mc = {mc:g}")
+    axes.set(title="Completeness over time", ylabel="Magnitude")
+    axes.set_ylim(min(levels[0], mc) - 0.2, levels[-1] + 0.6)
+    axes.grid(False)
+    axes.legend(ncols=2, loc="upper left")
+    return figure
+
+
+def dates(times_us: ArrayLike) -> NDArray[np.datetime64]:
+    return np.asarray(times_us, np.int64).astype("datetime64[us]")
+
+
+def _magnitude_edges(catalog: Catalog) -> Floats:
+    low, high = (catalog.magnitude.min(), catalog.magnitude.max())
+    steps = np.arange(math.floor(low / HISTOGRAM_STEP + 1e-6), high / HISTOGRAM_STEP + 1.5)
+    return steps * HISTOGRAM_STEP - MAGNITUDE_TOLERANCE
