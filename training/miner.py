@@ -98,7 +98,7 @@ def mine_box(
     With more, it is the optimum on a grid of that many, refined around its ends down to single
     values until it gains no more.
     """
-    weights = in_class - break_even
+    weights = np.where(in_class, 1 - break_even, -break_even)
     widths = [np.inf] * rows.shape[1] if max_widths is None else max_widths
     values = [np.unique(column[~np.isnan(column)]) for column in rows[in_class].T]
     size = EXACT_VALUES[len(values)]
@@ -150,7 +150,8 @@ def mine_class(
 
 
 def _thinned(values: Floats, size: int) -> Floats:
-    return values[np.linspace(0, len(values) - 1, min(size, len(values))).round().astype(int)]
+    picks: Ints = np.linspace(0, len(values) - 1, min(size, len(values))).round().astype(int)
+    return values[picks]
 
 
 def _around(values: Floats, end: float, reach: int) -> Floats:

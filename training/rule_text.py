@@ -1,6 +1,6 @@
 """Rules in plain words."""
 
-from app.predictors.rules import Condition, Kind
+from app.predictors.rules import Condition, Kind, Tally
 from app.seismology.indicators import INDICATORS
 
 _BY_NAME = {indicator.name: indicator for indicator in INDICATORS}
@@ -15,10 +15,7 @@ def rule_text(
     kind: Kind,
     conditions: tuple[Condition, ...],
     magnitudes: tuple[float, float | None],
-    *,
-    hits: int,
-    trials: int,
-    base_rate: float,
+    tally: Tally,
 ) -> str:
     """The conditions, the class `[from, below)` that follows, and how often it did."""
     phrases = [_phrase(condition) for condition in conditions]
@@ -32,9 +29,15 @@ def rule_text(
     size = f"M{_magnitude(low)} " + (
         "or above" if below is None else f"to under M{_magnitude(below)}"
     )
+    return f"{antecedent}: {_CONSEQUENTS[kind].format(size)}, {_record(tally)}"
+
+
+def _record(tally: Tally) -> str:
+    hits, trials = tally.hits, tally.hits + tally.misses
     record = f"{hits:,} time{'s' * (hits != 1)} of {trials:,}" if trials else "not yet tried"
-    normally = f"normally {float(f'{100 * base_rate:.2g}'):g}%"
-    return f"{antecedent}: {_CONSEQUENTS[kind].format(size)}, {record} ({normally})"
+    if tally.base_rate is None:
+        return record
+    return f"{record} (normally {float(f'{100 * tally.base_rate:.2g}'):g}%)"
 
 
 def _phrase(condition: Condition) -> str:

@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from app.predictors.rules import Condition, Kind, MagnitudeClass, Rule
+from app.predictors.rules import Condition, Kind, MagnitudeClass, Rule, Tally
 from app.predictors.trials import Trials
 from app.seismology.arrays import Flags, Floats
 from app.seismology.catalog import Catalog
@@ -34,6 +34,7 @@ SOURCES: dict[Kind, tuple[tuple[str, ...], ...]] = {
 BREAK_EVEN_LIFT = 5
 CONDITION_COST = 0.05
 MIN_MINED_HITS = 5
+MAX_RULES = 8  # of one kind
 MAX_OVERLAP = 0.5  # trials that two rules share, over those that either covers
 
 EPISODE_GAP_US = 3 * DAY_US
@@ -123,13 +124,13 @@ def _mine(
 
 
 def _distinct(rules: list[Rule], mined: Trials) -> list[Rule]:
-    """Of near-duplicates, keep one that qualifies, and then the one about larger events."""
+    """A short set with no near-duplicates. It prefers rules that qualify, then larger classes."""
     kept: dict[Rule, Flags] = {}
     for rule in sorted(rules, key=lambda rule: (not rule.qualifies, -rule.magnitude_from)):
         met = mined.meeting(rule.conditions)
         if all((met & other).sum() <= MAX_OVERLAP * (met | other).sum() for other in kept.values()):
             kept[rule] = met
-    return sorted(kept, key=rules.index)
+    return sorted(list(kept)[:MAX_RULES], key=rules.index)
 
 
 def _candidates(kind: Kind, column: int, class_values: Floats) -> Floats:
@@ -172,31 +173,24 @@ def _judge(
     controls: list[Trials],
 ) -> Rule:
     """A rule with its held-out record. It qualifies if that is clearly above the normal rate."""
-    in_class = held_out.in_class(*magnitudes)
-    base_rate = int(in_class.sum()) / max(len(in_class), 1)
-    met = held_out[held_out.meeting(conditions)]
+    meets = held_out.meeting(conditions)
+    tally, met = Tally.of_trials(meets, held_out.in_class(*magnitudes)), held_out[meets]
     hit = met.in_class(*magnitudes)
-    hits, trials = int(hit.sum()), len(hit)
     episode = number_episodes(met.time_us, met.settled_us, EPISODE_GAP_US * (kind == "next_hour"))
     interval = confidence_interval(hit, episode)
-    by_chance = [control.in_class(*magnitudes)[control.meeting(conditions)] for control in controls]
-    to_beat = max([base_rate, *(float(flags.mean()) for flags in by_chance if len(flags))])
+    shuffled = [Tally.of_trials(c.meeting(conditions), c.in_class(*magnitudes)) for c in controls]
+    to_beat = max([tally.base_rate or 0, *(control.confidence or 0 for control in shuffled)])
     return Rule(
         id=kind,  # numbered once the set is complete
         kind=kind,
-        text=rule_text(kind, conditions, magnitudes, hits=hits, trials=trials, base_rate=base_rate),
+        text=rule_text(kind, conditions, magnitudes, tally),
         conditions=conditions,
         magnitude_class=name,
         magnitude_from=magnitudes[0],
         magnitude_below=magnitudes[1],
-        hits=hits,
-        misses=trials - hits,
+        **tally.model_dump(),
         episodes=len(np.unique(episode)),
-        confidence=hits / trials if trials else None,
         confidence_interval=interval,
-        base_rate=base_rate,
-        lift=hits / trials / base_rate if trials and base_rate else None,
-        support=hits / int(in_class.sum()) if base_rate else None,
         qualifies=kind != "descriptive"
         and interval[0] > to_beat
         and len(np.unique(episode[hit])) >= MIN_EPISODES_WITH_HITS

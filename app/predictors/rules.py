@@ -36,11 +36,33 @@ class Condition(BaseModel):
         return (value >= low) & (value <= high)
 
 
-class Rule(BaseModel):
-    """If all conditions hold, a magnitude in the class follows.
+class Tally(BaseModel):
+    """How a rule fared over a period."""
 
-    Every count and share comes from a later period than the one that the rule was mined on.
-    """
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    hits: int
+    misses: int
+    confidence: float | None = Field(description="Share of hits; null with no hit or miss.")
+    base_rate: float | None = Field(description="How often the class follows, rule or no rule.")
+    lift: float | None = Field(description="Confidence over base rate.")
+    support: float | None = Field(description="Share of the class that the rule caught.")
+
+    @staticmethod
+    def of_trials(met: Flags, in_class: Flags) -> "Tally":
+        hits, covered, total = (int(flags.sum()) for flags in (met & in_class, met, in_class))
+        return Tally(
+            hits=hits,
+            misses=covered - hits,
+            confidence=hits / covered if covered else None,
+            base_rate=total / len(met) if len(met) else None,
+            lift=hits * len(met) / (covered * total) if covered and total else None,
+            support=hits / total if total else None,
+        )
+
+
+class Statement(BaseModel):
+    """If all conditions hold, a magnitude in the class follows."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -51,14 +73,13 @@ class Rule(BaseModel):
     magnitude_class: MagnitudeClass
     magnitude_from: float
     magnitude_below: float | None = Field(description="Null when the class has no upper end.")
-    hits: int
-    misses: int
+
+
+class Rule(Tally, Statement):
+    """A statement with its record in a later period than the one that it was mined on."""
+
     episodes: int = Field(description="Separate sequences among the hits and misses.")
-    confidence: float | None = Field(description="Share of hits; null with no hit or miss.")
     confidence_interval: tuple[float, float] = Field(description="95%, allowing for sequences.")
-    base_rate: float = Field(description="How often the class follows, whatever the conditions.")
-    lift: float | None = Field(description="Confidence over base rate.")
-    support: float | None = Field(description="Share of the class that the rule caught.")
     qualifies: bool = Field(description="Whether it may fire. A descriptive rule never does.")
 
     def matches(self, values: Mapping[str, float]) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from app.formats.reader import read_catalog
-from app.predictors.rules import Condition, fired
+from app.predictors.rules import Condition, Tally, fired
 from app.predictors.trials import Trials
 from app.seismology.area import Area
 from app.seismology.catalog import Catalog
@@ -45,9 +45,9 @@ def test_a_rule_reads_in_plain_units():
         Condition(indicator="events_6h", low=20),
         Condition(indicator="largest_6h", low=4.5),
     )
-    assert rule_text(
-        "next_hour", conditions, (3.5, None), hits=41, trials=66, base_rate=0.0131
-    ) == (
+    trial = np.arange(10_000)
+    tally = Tally.of_trials(met=trial < 66, in_class=(trial >= 25) & (trial < 156))
+    assert rule_text("next_hour", conditions, (3.5, None), tally) == (
         "20 or more events in the last 6 hours, the largest M4.5 or above: "
         "M3.5 or above in the next hour, 41 times of 66 (normally 1.3%)"
     )
@@ -84,7 +84,7 @@ def test_the_held_out_period_shapes_no_condition(rules):
 def test_a_set_is_short_and_has_no_near_duplicates(rules):
     hours = Trials.of("next_hour", indicators_of(CATALOG), 0, SPLIT_US)
     covers = [hours.meeting(rule.conditions) for rule in rules if rule.kind == "next_hour"]
-    assert 2 <= len(covers) <= 9
+    assert 2 <= len(covers) <= 8
     assert all((a & b).sum() <= (a | b).sum() / 2 for a, b in combinations(covers, 2))
 
 

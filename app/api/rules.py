@@ -1,0 +1,55 @@
+"""The rules: all of them, those that fire, one rule's past, and those that describe an event."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
+
+from app.api.caching import CachedRoute
+from app.api.dependencies import At, Cursor, EventId, KnownAt, Limit, RegionName, Served, us
+from app.predictors.rules import Kind, MagnitudeClass
+from app.services import rules
+
+router = APIRouter(tags=["Rules"], route_class=CachedRoute)
+
+
+@router.get("/v1/rules/fired")
+def list_fired_rules(
+    service: Served, region: RegionName = None, at: At = None, known_at: KnownAt = None
+) -> rules.FiredRules:
+    """The forecasting rules that fire, with the values that made them. None is no all-clear."""
+    return rules.fired_rules(service, region, us(at), us(known_at))
+
+
+@router.get("/v1/rules")
+def list_rules(
+    service: Served,
+    region: RegionName = None,
+    at: At = None,
+    kind: Kind | None = None,
+    magnitude_class: Annotated[MagnitudeClass | None, Query(alias="class")] = None,
+) -> rules.RuleList:
+    """Every rule with its held-out record, also those that do not qualify to fire."""
+    return rules.listed(service, region, us(at), kind, magnitude_class)
+
+
+@router.get("/v1/rules/{id}")
+def get_rule(
+    service: Served,
+    id: Annotated[str, Path(examples=["next_hour-1"])],
+    region: RegionName = None,
+    at: At = None,
+    limit: Limit = 100,
+    cursor: Cursor = None,
+) -> rules.RuleHistory:
+    """A rule with the past hours at which its conditions held, and what followed each."""
+    return rules.history(service, id, region, us(at), cursor, limit)
+
+
+@router.get("/v1/events/{id:path}/rules")
+def list_event_rules(
+    service: Served,
+    id: EventId,
+    region: Annotated[str | None, Query(description="Default: the one that contains it.")] = None,
+) -> rules.EventRules:
+    """The descriptive rules that this event matched. They are not a forecast."""
+    return rules.of_event(service, id, region)
