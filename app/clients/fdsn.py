@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import cache
 from importlib.metadata import version
 
 import httpx
@@ -51,15 +52,21 @@ class Search:
     south: float
     east: float
     north: float
-    min_magnitude: float
+    min_magnitude: float | None
+
+    def covers(self, event: Event) -> bool:
+        floor = self.min_magnitude
+        return (
+            self.south <= event.latitude <= self.north
+            and (event.longitude - self.west) % 360 <= self.east - self.west
+            and (floor is None or (event.magnitude is not None and event.magnitude >= floor))
+        )
 
     def parameters(self) -> list[dict[str, float]]:
         """One set per request. Providers cross the date line in different ways, so none does."""
-        shared = {
-            "minlatitude": self.south,
-            "maxlatitude": self.north,
-            "minmagnitude": self.min_magnitude - 0.001,  # GeoNet's bound is exclusive
-        }
+        shared = {"minlatitude": self.south, "maxlatitude": self.north}
+        if self.min_magnitude is not None:
+            shared["minmagnitude"] = self.min_magnitude - 0.001  # GeoNet's bound is exclusive
         if self.east - self.west >= 360:
             return [shared]
         sides = ((max(self.west + t, -180), min(self.east + t, 180)) for t in (0, -360, 360))
@@ -87,8 +94,12 @@ class Client:
         """Oldest first. Both ends of a window are inclusive, so an event may come twice."""
         start_s, end_s = start_us // SECOND_US, -(-end_us // SECOND_US)
         window_s, capacity = FIRST_WINDOW_S, PAGE_EVENTS
-        headers = {"User-Agent": f"quakecast/{version('quakecast')}"}
-        with httpx.Client(headers=headers, timeout=TIMEOUT_S, follow_redirects=True) as http:
+        with httpx.Client(
+            headers={"User-Agent": f"quakecast/{version('quakecast')}"},
+            timeout=TIMEOUT_S,
+            follow_redirects=True,
+            verify=_certificates(),
+        ) as http:
             while start_s < end_s:
                 window_s = min(window_s, end_s - start_s)
                 try:
@@ -141,7 +152,7 @@ class Client:
             raise refusal
         dialect, body = taken
         if body:
-            self._dialects.sort(key=lambda other: other != dialect)
+            self._dialects = sorted(self._dialects, key=lambda other: other != dialect)
         return body
 
     def _get(self, http: httpx.Client, query: dict[str, str], dialect: Dialect) -> bytes:
@@ -160,6 +171,9 @@ class Client:
         except httpx.HTTPError as error:
             raise ProviderError(f"no complete answer: {error or type(error).__name__}") from None
         return _checked(reply, bytes(body))
+
+
+_certificates = cache(httpx.create_ssl_context)  # loading them costs more than a whole poll
 
 
 def _lacks_types(body: bytes) -> bool:
@@ -181,8 +195,9 @@ def _checked(reply: httpx.Response, body: bytes) -> bytes:
     if status == 413 or (status == 400 and b"exceeds search limit" in body):
         raise _TooMany
     if status not in (200, 204):
-        reason = " ".join(re.sub(r"<[^>]*>", " ", body[:2000].decode(errors="replace")).split())
-        reason = "".join(filter(str.isprintable, reason.replace(str(reply.url), "")))[:120]
+        # Error pages echo the request, whose query may hold a token.
+        words = re.sub(r"<[^>]*>|\?\S+", " ", body[:2000].decode(errors="replace")).split()
+        reason = "".join(filter(str.isprintable, " ".join(words)))[:120]
         raise ProviderError(
             f"HTTP {status} {reason or reply.reason_phrase}", status, _wait_s(reply)
         )

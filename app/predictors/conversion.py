@@ -9,7 +9,7 @@ from app.seismology.times import DAY_US
 WEEK_US = 7 * DAY_US
 RATE_WINDOW_US = 52 * WEEK_US
 MAX_SHIFT = 0.5  # the most by which the observed rate moves a magnitude
-PRIOR_EVENTS = 30  # with this many measured events, the observed rate and the line weigh the same
+PRIOR_EVENTS = 20  # with this many measured events, the observed rate and the line weigh the same
 
 
 class Line(BaseModel, frozen=True, allow_inf_nan=False):
@@ -64,7 +64,7 @@ class Conversion(BaseModel, frozen=True, allow_inf_nan=False):
             return 0.0
         weight = measured / (measured + PRIOR_EVENTS)
         counted = np.count_nonzero(magnitude > self.edge)
-        wanted = weight * self.count_ratio * measured + (1 - weight) * counted
+        wanted = (self.count_ratio * measured) ** weight * counted ** (1 - weight)
         # Magnitudes come in steps, so the threshold goes half a step below the best level.
         best = int(np.argmin(np.abs(np.cumsum(counts[::-1])[::-1] - wanted)))
         threshold = levels[best] - np.diff(levels)[max(best - 1, 0)] / 2

@@ -16,13 +16,12 @@ from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 RECENT_EVENTS = 100
 FOREIGN_SHARE = 0.75  # catalogs mix types, so a few of another one are no difference
 
-Rows = Sequence[Sequence[Any]]  # time_us, latitude, longitude, depth_km, magnitude, type, source
+COLUMNS = ("time_us", "latitude", "longitude", "depth_km", "magnitude", "magnitude_type", "source")
+Rows = Sequence[Sequence[Any]]  # of `COLUMNS`
 Records = NDArray[np.void]
 
-_PLACE = ("time_us", "latitude", "longitude", "depth_km")
-_RECORD = np.dtype(
-    [("time_us", "i8"), *((name, "f8") for name in (*_PLACE[1:], "magnitude")), ("scale", "i8")]
-)
+_NUMBERS = COLUMNS[:5]
+_RECORD = np.dtype([("time_us", "i8"), *((name, "f8") for name in _NUMBERS[1:]), ("scale", "i8")])
 
 
 class Intake:
@@ -73,12 +72,12 @@ class Intake:
         recent = min(last, RECENT_EVENTS)
         rows = slice(self._index(counted.time_us[last - recent]), self._index(start_us))
         scales = self._records["scale"][rows][self._served[rows] >= mc - MAGNITUDE_TOLERANCE]
-        used = [(*self._scales[scale], n) for scale, n in Counter(scales.tolist()).most_common()]
+        used = [(self._scales[scale], n) for scale, n in Counter(scales.tolist()).most_common()]
         notes = []
-        if lines := list(dict.fromkeys(line for _, line, _ in used if line)):
+        if lines := list(dict.fromkeys(line for (_, line), _ in used if line)):
             notes.append(self._conversion_note(lines, mc, self._shift(start_us // WEEK_US)))
         own = self._profile.magnitude_type or ""
-        foreign = [(t, n) for t, line, n in used if not line and t[:2].lower() != own[:2].lower()]
+        foreign = [(t, n) for (t, line), n in used if not line and t[:2].lower() != own[:2].lower()]
         if own and sum(n for _, n in foreign) >= FOREIGN_SHARE * recent:
             notes.append(
                 f"The magnitude scale differs: most recent events have {foreign[0][0]}, the model "
@@ -111,7 +110,7 @@ class Intake:
         if not (watched and any(types)):
             return Catalog.of(*numbers), self._records[:0]
         records = np.zeros(len(rows), _RECORD)
-        for name, column in zip((*_PLACE, "magnitude"), numbers, strict=True):
+        for name, column in zip(_NUMBERS, numbers, strict=True):
             records[name] = column
         records["scale"] = [self._scale(*pair) for pair in zip(types, sources, strict=True)]
         records = records[self._area.contains(records["latitude"], records["longitude"])]
@@ -120,7 +119,7 @@ class Intake:
                 chosen = records["scale"] == scale
                 records["magnitude"][chosen] = line.convert(records["magnitude"][chosen])
         plain = records[records["scale"] < 0]
-        columns = (plain[name] for name in (*_PLACE, "magnitude"))
+        columns = (plain[name] for name in _NUMBERS)
         return Catalog.of(*columns), records[records["scale"] >= 0]
 
     def _scale(self, magnitude_type: str | None, source: str | None) -> int:
@@ -156,7 +155,8 @@ class Intake:
 
     def _catalog(self, first: int) -> Catalog:
         rows = slice(first, self._size)
-        return Catalog.of(*(self._records[name][rows] for name in _PLACE), self._served[rows])
+        columns = [self._records[name][rows] for name in _NUMBERS[:-1]] + [self._served[rows]]
+        return Catalog.of(*columns)
 
 
 def _without(records: Records, gone: Records) -> Records:

@@ -1,6 +1,6 @@
 """Adding and removing feeds, and judging their health."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from app.clients.providers import Provider, provider, public_url
 from app.errors import Conflict, InvalidInput, NotFound
+from app.predictors.manifest import Manifest
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, to_datetime
 from app.services.service import Service
 from app.storage import feeds
@@ -16,6 +17,7 @@ from app.storage.feeds import Feed
 HISTORY_US = 365 * DAY_US
 EVERY_S = 60
 MAX_LAG_US = 5 * MINUTE_US  # beyond the pause between polls
+VOUCHED_SILENCES = 3
 
 
 class FeedHealth(BaseModel):
@@ -46,12 +48,11 @@ def add(
         since_us = write.now_us - HISTORY_US if since_us is None else since_us
         if since_us > write.now_us:
             raise InvalidInput("--since lies in the future.")
-        settings = source.url, every_s * SECOND_US, since_us, since_us, write.now_us
-        for known in feeds.every(write.connection):
-            if (known.region, known.name) == (region, source.name):
-                feeds.remove(write, known.id)
-        feed = Feed(write.next_sequence(), region, source.name, *settings)
-        feeds.add(write, feed)
+        known = {(feed.region, feed.name): feed.id for feed in feeds.every(write.connection)}
+        feed_id = known.get((region, source.name)) or write.next_sequence()
+        times = every_s * SECOND_US, since_us, since_us, write.now_us
+        feed = Feed(feed_id, region, source.name, source.url, *times)
+        feeds.put(write, feed)
     return feed
 
 
@@ -88,6 +89,11 @@ def gaps(followed: Iterable[Feed], start_us: int, now_us: int) -> list[str]:
     ]
 
 
+def believable_silence_us(manifest: Manifest, followed: Sequence[Feed]) -> float:
+    """A feed that answers vouches for a quiet spell, but an agency's own system can freeze too."""
+    return manifest.longest_silence_hours * HOUR_US * (VOUCHED_SILENCES if followed else 1)
+
+
 def _trouble(feed: Feed, at_us: int) -> tuple[str, str] | None:
     if feed.failures:
         return "failing", str(feed.problem).rstrip(".")
@@ -105,7 +111,7 @@ def _health(service: Service, feed: Feed, now_us: int) -> FeedHealth:
     manifest = service.regions.bundle(service.regions.find(feed.region).bundle_id).manifest
     status, problem = _trouble(feed, now_us) or ("ok", feed.problem)
     quiet_since_us = feed.since_us if feed.last_event_us is None else feed.last_event_us
-    if status == "ok" and now_us - quiet_since_us > manifest.longest_silence_hours * HOUR_US:
+    if status == "ok" and now_us - quiet_since_us > believable_silence_us(manifest, [feed]):
         status = "silent"
         problem = "it answers, but has had no event for longer than is believable in this region"
     return FeedHealth.model_validate(

@@ -8,9 +8,9 @@ from contextlib import suppress
 from hashlib import blake2b
 
 from app.clients.fdsn import Client, Page, ProviderError, Search
-from app.clients.providers import provider
+from app.clients.providers import Provider, provider
 from app.errors import InvalidInput, NotFound
-from app.formats.event import Event
+from app.formats.event import Event, Withdrawal
 from app.predictors.conversion import MAX_SHIFT
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
 from app.services import feeds as following
@@ -50,16 +50,17 @@ class Poller:
 
     def __init__(self) -> None:
         self._locks: dict[int, threading.Lock] = defaultdict(threading.Lock)
-        self._clients: dict[int, Client] = {}
+        self._clients: dict[Provider, Client] = {}
 
     def poll_due(self, service: Service) -> None:
         for feed_id in _due(service):
             if self._locks[feed_id].acquire(blocking=False):
                 try:
-                    if feed := _due(service).get(feed_id):  # another thread may have just been
-                        client = Client(provider(feed.url, feed.name))
+                    if feed := _due(service).get(feed_id):  # unless another thread just polled it
+                        source = provider(feed.url, feed.name)
+                        client = self._clients.setdefault(source, Client(source))
                         with suppress(_Removed, NotFound):
-                            _Poll(service, feed, self._clients.setdefault(feed_id, client)).run()
+                            _Poll(service, feed, client).run()
                 finally:
                     self._locks[feed_id].release()
 
@@ -76,8 +77,8 @@ class _Poll:
         self._search = Search(*manifest.area.bounds, manifest.mc - MAX_SHIFT)
 
     def run(self) -> None:
-        if self._feed.search != repr(self._search):
-            self._start_over()
+        if self._feed.search != repr(self._search):  # new, or its region has another area or Mc
+            self._update(search=repr(self._search), read_until_us=self._feed.since_us, filled=False)
         feed, now_us = self._feed, self._now_us
         recent_us = now_us - RECENT_US
         try:
@@ -93,13 +94,6 @@ class _Poll:
         self._update(filled=True, failures=0, problem=problem, due_us=due_us)
         if feed.filled and feed.read_until_us // HOUR_US != now_us // HOUR_US:
             self._review(recent_us)
-
-    def _start_over(self) -> None:
-        """The region has another area or Mc, so what the provider listed before says nothing."""
-        with self._database.write() as write:
-            feeds.unlist_before(write, self._feed.id, self._now_us + DAY_US)
-            since_us = self._feed.since_us
-            self._set(write, search=repr(self._search), read_until_us=since_us, filled=False)
 
     def _review(self, recent_us: int) -> None:
         """Once an hour: the last month, and one of the eleven before it in turn."""
@@ -152,7 +146,7 @@ class _Poll:
             due_us=max(feed.due_us, write.now_us),
             last_event_us=max(filter(None, [*times, feed.last_event_us]), default=None),
         )
-        reports = [*page.events.values(), *page.withdrawals]
+        reports: list[Event | Withdrawal] = [*page.events.values(), *page.withdrawals]
         names = (n for r in reports for n in (r.id, self._qualified(r.id), *r.aliases))
         ledger = Ledger(write, names)
         events = [self._named(event, ledger) for event in page.events.values()]
@@ -169,12 +163,14 @@ class _Poll:
         return {event.id for event in events}
 
     def _drop(self, write: Write, vanished: set[str]) -> None:
-        """An event stays for as long as some feed lists it, under any of its ids."""
+        """An event stays if it was not asked for, or if some feed lists it under any id."""
         feeds.unlist(write, self._feed.id, vanished)
         ledger = Ledger(write, vanished)
-        for event in [known.event for name in vanished if (known := ledger.get(name))]:
-            if not feeds.is_listed(write.connection, (event.id, *event.aliases)):
-                ledger.withdraw(event.id)
+        for known in {ledger.get(name) for name in vanished}:
+            if known and not known.withdrawn and self._search.covers(known.event):
+                event = known.event._replace(updated_us=None)  # so that it may come back unchanged
+                if not feeds.is_listed(write.connection, (event.id, *event.aliases)):
+                    ledger.revise(known, event, withdrawn=True)
         ledger.save()
 
     def _named(self, event: Event, ledger: Ledger) -> Event:
@@ -221,7 +217,7 @@ def _wanted(entry: str) -> Callable[[Service], None]:
     warned: set[str] = set()
 
     def add_configured_feed(service: Service) -> None:
-        if not any(feed.url == source.url for feed in service.regions.feeds(region or None)):
+        if not any(feed.name == source.name for feed in service.regions.feeds(region or None)):
             try:
                 following.add(service, source, region or None)
             except (NotFound, InvalidInput) as error:

@@ -61,8 +61,9 @@ def every(connection: Connection) -> list[Feed]:
     return [Feed(*row) for row in connection.execute(sa.select(feeds).order_by(feeds.c.id))]
 
 
-def add(write: Write, feed: Feed) -> None:
-    write.connection.execute(feeds.insert(), feed._asdict())
+def put(write: Write, feed: Feed) -> None:
+    if not update(write, feed.id, **feed._asdict()):
+        write.connection.execute(feeds.insert(), feed._asdict())
 
 
 def update(write: Write, feed_id: int, **values: Any) -> bool:
@@ -84,7 +85,7 @@ def listed(connection: Connection, feed_id: int, start_us: int, end_us: int) -> 
 def digests(connection: Connection, feed_id: int, event_ids: Collection[str]) -> dict[str, str]:
     chosen = listings.c.feed_id == feed_id, listings.c.event_id.in_(event_ids)
     rows = connection.execute(sa.select(listings.c.event_id, listings.c.digest).where(*chosen))
-    return dict(rows.tuples().all())
+    return dict(rows.all())
 
 
 def is_listed(connection: Connection, names: Collection[str]) -> bool:

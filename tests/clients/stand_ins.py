@@ -51,7 +51,9 @@ class Service:
             return Reply(400, "Error 400: parameter is not supported")
         if max(map(abs, longitudes)) > self.max_longitude or len(query["starttime"]) != 19:
             return Reply(400, "Error 400: bad value")
-        found = [event for event in self.events.values() if self.matches(event, query)]
+        start, end = (to_us(datetime.fromisoformat(query[k])) for k in ("starttime", "endtime"))
+        found = [e for e in list(self.events.values()) if start <= e.time_us <= end]
+        found = [event for event in found if self.matches(event, query)]
         found.sort(key=lambda event: -event.time_us)
         return self.reply(found[: int(query.get("limit", 10**9))], getattr(self, format), query)
 
@@ -61,11 +63,9 @@ class Service:
         return Reply(200, write(found)) if found else Reply(204)
 
     def matches(self, event, query):
-        start, end = (to_us(datetime.fromisoformat(query[k])) for k in ("starttime", "endtime"))
         return (
-            start <= event.time_us <= end
-            and float(query["minlatitude"]) <= event.latitude <= float(query["maxlatitude"])
-            and self.reaches(event.magnitude, float(query["minmagnitude"]))
+            float(query["minlatitude"]) <= event.latitude <= float(query["maxlatitude"])
+            and self.reaches(event.magnitude, float(query.get("minmagnitude", "-inf")))
             and self.between(
                 event.longitude,
                 float(query.get("minlongitude", "-inf")),

@@ -140,12 +140,14 @@ def test_an_address_may_be_typed_with_or_without_the_standard_path(tail):
 def test_an_address_keeps_its_own_parameters_and_shows_no_secret():
     with serving(Ingv()) as service:
         service.url = service.url.replace("//", "//me:secret@") + "/north?catalog=secret&minmag=5"
-        read(service)
+        service.fault = lambda _: Reply(403, "Denied: /query?catalog=secret&format=text")
+        with pytest.raises(ProviderError, match="Denied") as failure:
+            read(service)
     assert service.queries[0]["catalog"] == "secret"
     assert "minmag" not in service.queries[0]
     named = provider(service.url)
     assert named.name.endswith("/north")
-    assert "secret" not in named.name + public_url(named.url)
+    assert "secret" not in named.name + public_url(named.url) + str(failure.value)
 
 
 @pytest.mark.parametrize("service", ["ingb", "file:///etc/hosts", "http://", "http://a:b/"])
