@@ -3,9 +3,10 @@
 from contextlib import AbstractContextManager
 
 import matplotlib.style
+from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, RED, GREEN, ORANGE, PURPLE = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7"
+BLUE, RED, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
 INK, GREY, FAINT = "#1d2733", "#7b8794", "#e4e8ec"
 
 
@@ -16,6 +17,7 @@ def styled() -> AbstractContextManager[None]:
         "axes.grid": True,
         "axes.axisbelow": True,
         "axes.labelcolor": INK,
+        "axes.prop_cycle": cycler(color=[BLUE, RED, GREEN]),
         "axes.spines.right": False,
         "axes.spines.top": False,
         "axes.titlelocation": "left",

@@ -18,7 +18,7 @@ from app.seismology.times import DAY_US, to_us
 from training.plots import BLUE, GREEN, GREY, INK, ORANGE, RED
 
 HALF_WIDTH = (5.2, 3.6)
-MARKED_EVENTS = 60
+MARKED_EVENTS = 30
 PERIODS = 120
 EVENTS_PER_ESTIMATE = 200  # of completeness, at least
 
@@ -30,10 +30,8 @@ def epicentres(catalog: Catalog, area: Area) -> Figure | None:
     figure = Figure((5.2, 4.6))
     axes = figure.subplots()
     longitude = (catalog.longitude - west) % 360 + west
-    opacity = float(np.clip(60 / math.sqrt(len(catalog)), 0.1, 0.7))
-    axes.plot(
-        longitude, catalog.latitude, ".", ms=2.5, mew=0, color=BLUE, alpha=opacity, rasterized=True
-    )
+    size = float(np.clip(200 / math.sqrt(len(catalog)), 2, 5))
+    axes.plot(longitude, catalog.latitude, ".", ms=size, mew=0, alpha=size / 8, rasterized=True)
     largest = np.argsort(catalog.magnitude)[-MARKED_EVENTS:]
     sizes = catalog.magnitude[largest]
     areas = 200 * 0.1 ** ((sizes[-1] - sizes) / max(np.ptp(sizes), 1))

@@ -44,18 +44,13 @@ def reliability(scores: Scores) -> Figure | None:
     axes = figure.subplots()
     bins = [group for score in scores.models.values() for group in score.reliability]
     floor = min(share for group in bins for share in (group.forecast, group.observed) if share) / 2
-    for (name, score), colour, style in zip(
-        scores.models.items(), (BLUE, RED), ("o-", "s--"), strict=False
-    ):
-        forecast, observed = np.array([(b.forecast, b.observed) for b in score.reliability]).T
-        axes.plot(
-            forecast,
-            observed.clip(floor),
-            style,
-            ms=4,
-            color=colour,
-            label=LABELS[name],
-            clip_on=False,
+    for (name, score), marker in zip(scores.models.items(), "ox", strict=True):
+        forecast, observed, cases = np.array(
+            [(b.forecast, b.observed, b.cases) for b in score.reliability]
+        ).T
+        areas = 6 + 4 * np.log10(cases) ** 2
+        axes.scatter(
+            forecast, observed.clip(floor), areas, marker=marker, label=LABELS[name], clip_on=False
         )
     axes.plot([floor, 1], [floor, 1], color=INK, linewidth=0.8, label="perfect")
     axes.set(xscale="log", yscale="log", xlim=(floor, 1), ylim=(floor, 1))
