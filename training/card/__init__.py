@@ -10,11 +10,13 @@ from matplotlib.figure import Figure
 from app.predictors.bundle import Bundle
 from app.predictors.forecaster import Forecaster
 from app.predictors.manifest import Evaluation
+from app.predictors.scoring import LARGE
 from app.seismology.catalog import Catalog
 from app.seismology.indicators import INDICATORS
 from app.seismology.times import to_us
-from app.seismology.windows import HORIZONS_HOURS
+from app.seismology.windows import HORIZONS_HOURS, STEP
 from training.card import catalog_figures, model_figures
+from training.evaluation import MAINSHOCK, MAINSHOCK_HOURS
 from training.plots import styled
 
 
@@ -55,6 +57,9 @@ def write_card(path: Path, bundle: Bundle, catalog: Catalog, evaluation: Evaluat
         models=model_figures.LABELS,
         indicators={indicator.name: indicator for indicator in INDICATORS},
         horizons=HORIZONS_HOURS,
+        large=manifest.mc + LARGE * STEP,
+        mainshock=manifest.mc + MAINSHOCK,
+        mainshock_hours=MAINSHOCK_HOURS,
     )
     path.write_text(page, encoding="utf-8")
 

@@ -60,8 +60,8 @@ def rate(catalog: Catalog, manifest: Manifest, evaluation: Evaluation) -> Figure
         ("fitted", manifest.span, GREEN, 0),
         ("scored", evaluation, ORANGE, 0.03),
     ):
-        ends = dates([to_us(period.start), to_us(period.end)])
-        axes.axvspan(*ends, low, low + 0.03, color=colour, linewidth=0, label=label)
+        first, last = dates([to_us(period.start), to_us(period.end)])
+        axes.axvspan(first, last, low, low + 0.03, color=colour, linewidth=0, label=label)
     axes.set(yscale="log", ylim=(per_day[counts > 0].min() / 2, 2 * per_day.max()))
     axes.yaxis.set(major_formatter="{x:g}", minor_formatter="")
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))

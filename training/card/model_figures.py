@@ -63,9 +63,10 @@ def reliability(scores: Scores) -> Figure | None:
 
 def sequences(forecaster: Forecaster, start_us: int, end_us: int) -> Figure | None:
     """Forecasts around the largest events of a period that lie a week or more apart."""
-    events, chosen = forecaster.catalog.between(start_us, end_us), []
+    events = forecaster.catalog.between(start_us, end_us)
+    chosen: list[Catalog] = []
     while len(events) and len(chosen) < SEQUENCES:
-        chosen.append(events[events.magnitude.argmax(keepdims=True)])
+        chosen.append(events[events.magnitude.argmax(axis=0, keepdims=True)])
         events = events[np.abs(events.time_us - chosen[-1].time_us) >= 7 * DAY_US]
     if not chosen:
         return None
