@@ -42,12 +42,12 @@ MIN_EPISODES_WITH_HITS = 2
 MAX_CHANCE = 1e-3
 SHUFFLES = 3
 
-_ONE_TWO_FIVE = np.outer(10.0 ** np.arange(-3, 5), [1, 2, 5]).ravel().round(3)
+_ONE_TWO_FIVE = np.outer(10.0 ** np.arange(-1, 5), [1, 2, 5]).ravel().round(1)
 _ROUND_VALUES = {
     "events": np.union1d(_ONE_TWO_FIVE[_ONE_TWO_FIVE >= 1], [3, 15, 30, 150, 300]),
     "magnitude": np.arange(-3, 10, 0.5),
-    "hours": _ONE_TWO_FIVE[_ONE_TWO_FIVE >= 0.1],
-    "days": _ONE_TWO_FIVE[_ONE_TWO_FIVE >= 0.1],
+    "hours": _ONE_TWO_FIVE,
+    "days": _ONE_TWO_FIVE,
 }
 _ROUND_B = np.arange(-20, 21) / 10
 _ROUND_B_CHANGE = np.r_[-10:11, -20, -15, 15, 20] / 100
@@ -106,14 +106,14 @@ def _mine(
         in_class = mined.in_class(*magnitudes)
         if in_class.sum() < MIN_MINED_HITS:
             continue
-        # For a common class, such a lift is out of reach: the square root stays below 1.
+        # A common class cannot reach that lift; the square root keeps its bar below 1.
         weights = in_class - min(BREAK_EVEN_LIFT * in_class.mean(), np.sqrt(in_class.mean()))
         for source in SOURCES[kind]:
             columns = [NAMES.index(indicator) for indicator in source]
             box = best_short_box(
                 mined.values,
                 weights,
-                {column: _candidates(kind, column, mined.values[in_class]) for column in columns},
+                {column: _candidates(column, mined.values[in_class]) for column in columns},
                 max_conditions=2 if kind == "next_hour" else 3,
                 condition_cost=CONDITION_COST,
             )
@@ -133,7 +133,7 @@ def _distinct(rules: list[Rule], mined: Trials) -> list[Rule]:
     return sorted(list(kept)[:MAX_RULES], key=rules.index)
 
 
-def _candidates(kind: Kind, column: int, class_values: Floats) -> Floats:
+def _candidates(column: int, class_values: Floats) -> Floats:
     """Intervals with round ends inside the class's range, or open ones.
 
     A `next_hour` interval is always open toward more activity, so that its rule still fires
@@ -145,11 +145,11 @@ def _candidates(kind: Kind, column: int, class_values: Floats) -> Floats:
     lows = np.sort(ends[ends <= known.max(initial=-np.inf)])[::-1]
     highs = np.sort(ends[ends >= known.min(initial=np.inf)])
     below, above = np.array([-np.inf]), np.array([np.inf])
-    if kind == "next_hour":
-        return (
-            intervals_between(below, highs) if name in FALLING else intervals_between(lows, above)
-        )
-    # Open ends come first, and so win ties.
+    if name in RISING:
+        return intervals_between(lows, above)
+    if name in FALLING:
+        return intervals_between(below, highs)
+    # Open ends come first, and so win ties. The very first, open both ways, is no condition.
     return intervals_between(np.r_[below, lows], np.r_[above, highs])[1:]
 
 

@@ -16,7 +16,7 @@ router = APIRouter(tags=["Rules"], route_class=CachedRoute)
 def list_fired_rules(
     service: Served, region: RegionName = None, at: At = None, known_at: KnownAt = None
 ) -> rules.FiredRules:
-    """The forecasting rules that fire, with the values that made them. None is no all-clear."""
+    """The forecasting rules that fire, and why. An empty list is not an all-clear."""
     return rules.fired_rules(service, region, us(at), us(known_at))
 
 

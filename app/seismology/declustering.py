@@ -11,6 +11,7 @@ from app.seismology.distances import EARTH_RADIUS_KM, distance_km
 from app.seismology.times import DAY_US
 
 KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
+WINDOW_SPHERE_KM = 6371.227  # SeismoStats' Earth, so that events on a window's rim agree too
 LONGEST_WINDOW_US = 1200 * DAY_US  # that of an M10.6
 
 
@@ -19,7 +20,7 @@ def gardner_knopoff(catalog: Catalog) -> Flags:
 
     From the largest event down, and the earlier of equals first, each event not yet claimed is
     a mainshock and claims all within its window, before it as well as after. That is
-    SeismoStats' `GardnerKnopoffType1` with its defaults, on a sphere of 6371 km.
+    SeismoStats' `GardnerKnopoffType1` with its defaults.
     """
     order = np.argsort(-catalog.magnitude, kind="stable")
     return _claim(order, catalog.time_us, catalog.latitude, catalog.longitude, catalog.magnitude)
@@ -50,7 +51,7 @@ class KnownMainshocks:
 
 @compiled
 def _window_km(magnitude: float) -> float:
-    return math.pow(10, 0.1238 * magnitude + 0.983)
+    return math.pow(10, 0.1238 * magnitude + 0.983) * EARTH_RADIUS_KM / WINDOW_SPHERE_KM
 
 
 @compiled

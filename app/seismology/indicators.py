@@ -99,6 +99,7 @@ def _values(
     mc: float,
     bin_width: float,
 ) -> Floats:
+    """Columns are numbered in the order of INDICATORS."""
     values = np.full((len(starts_us), len(NAMES)), np.nan)
     last_seen = -1
     for at, start_us in enumerate(starts_us):
