@@ -1,16 +1,19 @@
 """What both command lines share. It imports little, so that `--help` is instant."""
 
+import math
 import sys
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import typer
 
-from app.errors import QuakecastError
+from app.errors import InvalidInput, QuakecastError
 from app.seismology.times import to_us
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+    from app.seismology.area import Area
 
 
 def run(commands: typer.Typer) -> None:
@@ -34,6 +37,26 @@ def progress() -> "Progress":
 
     columns = *Progress.get_default_columns()[:-1], TimeElapsedColumn()
     return Progress(*columns, console=Console(stderr=True))
+
+
+def box(text: str) -> "Area":
+    from app.seismology.area import Area
+
+    usage = "--area takes SOUTH,NORTH,WEST,EAST, such as 36,47,6,19, or all"
+    south, north, west, east = (-90, 90, -180, 180) if text == "all" else numbers(text, 4, usage)
+    if not -90 <= south < north <= 90 or west == east or max(abs(west), abs(east)) > 360:
+        raise InvalidInput(f"{usage}; {text!r} is not a box on the globe.")
+    return Area.box(south=south, north=north, west=west, east=east)
+
+
+def numbers(text: str, count: int, usage: str) -> list[float]:
+    try:
+        values = [float(part) for part in text.split(",")]
+    except ValueError:
+        values = []
+    if len(values) != count or not all(map(math.isfinite, values)):
+        raise InvalidInput(f"{usage}, not {text!r}.")
+    return values
 
 
 def _time_us(text: str) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from app.errors import Unavailable
-from app.services import polling
+from app.services import alerts, deliveries, issuing, polling
 from app.services.jobs import Job
 from app.services.service import Service
 
@@ -19,7 +19,8 @@ log = logging.getLogger(__name__)
 
 
 def standard_jobs(service: Service) -> list[Job]:
-    return [*polling.jobs(service)]
+    record = issuing.issue_due, alerts.watch, deliveries.deliver
+    return [*polling.jobs(service), *(Job(run, pause_s=0.5) for run in record)]
 
 
 @contextmanager

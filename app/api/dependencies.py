@@ -5,8 +5,8 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import Depends, Path, Query, Request
-from pydantic import WrapValidator
+from fastapi import Depends, Path, Query, Request, Response
+from pydantic import BaseModel, WrapValidator
 
 from app.formats.event import MAX_ID_LENGTH
 from app.seismology.times import SECOND_US, to_datetime, to_us
@@ -32,6 +32,11 @@ def _in_utc(value: object, parse: Callable[[str], datetime]) -> datetime:
         return to_datetime(to_us(moment) + leap_seconds * SECOND_US)
     except OverflowError:
         raise ValueError("Input should lie in the years 1 to 9999") from None
+
+
+def as_json(answer: BaseModel) -> Response:
+    """For the busiest routes: FastAPI would check the answer again, in another thread."""
+    return Response(answer.model_dump_json(), media_type="application/json")
 
 
 def us(moment: datetime | None) -> int | None:

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from app.api.caching import CachedRoute
-from app.api.dependencies import At, KnownAt, RegionName, Served, us
+from app.api.dependencies import At, KnownAt, RegionName, Served, as_json, us
 from app.predictors.manifest import ModelName
 from app.seismology.windows import HORIZONS_HOURS
 from app.services import forecasts
@@ -15,7 +15,7 @@ router = APIRouter(tags=["Forecasts"], route_class=CachedRoute)
 Hours = Annotated[int, Query(json_schema_extra={"enum": list(HORIZONS_HOURS)})]
 
 
-@router.get("/v1/forecast")
+@router.get("/v1/forecast", response_model=forecasts.ForecastAnswer)
 def get_forecast(
     service: Served,
     region: RegionName = None,
@@ -23,9 +23,9 @@ def get_forecast(
     hours: Hours = 1,
     model: Annotated[ModelName | None, Query(description="Default: the bundle's choice.")] = None,
     known_at: KnownAt = None,
-) -> forecasts.ForecastAnswer:
+) -> Response:
     """How large the largest earthquake of the coming hours may be."""
-    return forecasts.forecast(service, region, us(at), hours, model, us(known_at))
+    return as_json(forecasts.forecast(service, region, us(at), hours, model, us(known_at)))
 
 
 @router.get("/v1/features")

@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from app.api.batching import Batcher
-from app.api.dependencies import NO_NUL, Served, Time, us
+from app.api.dependencies import NO_NUL, Served, Time, as_json, us
 from app.formats import event as limits
 from app.formats.event import Event, derived_id
 from app.formats.options import ReadOptions
@@ -114,7 +114,7 @@ def group_commit(service: Service) -> Batcher[list[Event], ingestion.Tally]:
     """Requests that arrive during one commit share the next. Each is answered after its own."""
 
     def store(batches: list[list[Event]]) -> list[ingestion.Tally]:
-        with service.database.write() as write:
+        with service.database.write(only_events=True) as write:
             return ingestion.ingest_each(write, batches)
 
     return Batcher(store)
@@ -130,8 +130,7 @@ async def send_events(request: Request) -> Response:
     state = request.app.state
     events = _parsed(await request.body(), state.service.clock())
     tally = await state.store(events)
-    receipt = Receipt(**vars(tally), ids=[event.id for event in events])
-    return Response(receipt.model_dump_json(), media_type="application/json")
+    return as_json(Receipt(**vars(tally), ids=[event.id for event in events]))
 
 
 @router.post(

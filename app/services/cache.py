@@ -12,6 +12,7 @@ from app.errors import InvalidInput, NotFound
 from app.predictors.bundle import Bundle, read_bundle
 from app.predictors.forecaster import Forecaster
 from app.predictors.intake import Intake
+from app.predictors.manifest import Manifest
 from app.seismology.catalog import Catalog
 from app.seismology.times import to_iso
 from app.storage import events, feeds, regions
@@ -76,15 +77,18 @@ class RegionCache:
 
     def active(self) -> dict[str, Activation]:
         """Every region's activation, by name."""
-        return self._current().active
+        return self._current()[1].active
 
     def feeds(self, name: str | None = None) -> list[Feed]:
         """One region's feeds, or all."""
-        return self._current().feeds_of(name)
+        return self._current()[1].feeds_of(name)
 
     def find(self, name: str | None) -> Activation:
         """The named region's activation; with no name, that of the only region."""
         return _find(self.active(), name)
+
+    def manifest(self, name: str | None) -> Manifest:
+        return self.bundle(self.find(name).bundle_id).manifest
 
     @contextmanager
     def view(self, name: str | None, known_us: int | None = None) -> Iterator[Region]:
@@ -93,8 +97,8 @@ class RegionCache:
         Keep it briefly, and open no write transaction inside. Views of the past share a second
         copy of the region, so that they never hold up the present.
         """
-        setup = self._current()
-        version, activation = setup.version, _find(setup.active, name)
+        version, setup = self._current()
+        activation = _find(setup.active, name)
         if known_us is not None:
             version, activation = self._as_known(activation.region, known_us)
         bundle = self.bundle(activation.bundle_id)
@@ -104,21 +108,21 @@ class RegionCache:
             if region is None or region.bundle.id != bundle.id:
                 region = Region(activation.region, bundle)
             if region.version < version or known_us is not None:
-                with self._database.read() as connection:
+                with self._database.connect() as connection:
                     region.move_to(connection, version)
             region.feeds = setup.feeds_of(region.name) if known_us is None else []
             slot.region = region
             yield region
 
-    def _current(self) -> _Setup:
-        version, setup = self._database.version(), self._setup
-        if setup.version < version:
+    def _current(self) -> tuple[int, _Setup]:
+        head, setup = self._database.head(), self._setup
+        if setup.version < head.setup_version:
             with self._database.read() as connection:
-                setup = _Setup(version, regions.active(connection), feeds.every(connection))
-            self._setup = setup
-            for key in [key for key in list(self._slots) if key[0] not in setup.active]:
+                active = regions.active(connection)
+                setup = self._setup = _Setup(head.setup_version, active, feeds.every(connection))
+            for key in [key for key in list(self._slots) if key[0] not in active]:
                 self._slots.pop(key, None)
-        return setup
+        return head.version, setup
 
     def _as_known(self, name: str, known_us: int) -> tuple[int, Activation]:
         with self._database.read() as connection:

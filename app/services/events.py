@@ -65,8 +65,7 @@ def select(
 ) -> Selection:
     """Narrow a selection to a region's area, and to what had been received by `known_us`."""
     if region is not None:
-        bundle = service.regions.bundle(service.regions.find(region).bundle_id)
-        selection = selection._replace(area=bundle.manifest.area)
+        selection = selection._replace(area=service.regions.manifest(region).area)
     if known_us is not None:
         with service.database.read() as connection:
             selection = selection._replace(version=events.version_at(connection, known_us))

@@ -168,7 +168,7 @@ def data(service: Service, region: Region, start_us: int) -> Data:
     manifest, catalog = region.bundle.manifest, region.forecaster.catalog
     times_us = catalog.time_us[: catalog.time_us.searchsorted(start_us)]
     gaps = feeds.gaps(region.feeds, start_us, service.clock())
-    silence = " ".join(gaps) or _silence(manifest, times_us, start_us)
+    silence = " ".join(gaps) or _silence(region, times_us, start_us)
     shortfall = _shortfall(manifest, times_us, start_us)
     return Data(
         status="stale" if silence else "short_history" if shortfall else "current",
@@ -179,12 +179,14 @@ def data(service: Service, region: Region, start_us: int) -> Data:
     )
 
 
-def _silence(manifest: Manifest, times_us: Ints, start_us: int) -> str | None:
-    if not len(times_us) or start_us - times_us[-1] <= manifest.longest_silence_hours * HOUR_US:
+def _silence(region: Region, times_us: Ints, start_us: int) -> str | None:
+    manifest = region.bundle.manifest
+    believable_us = feeds.believable_silence_us(manifest, region.feeds)
+    if not len(times_us) or start_us - times_us[-1] <= believable_us:
         return None
     return (
         f"No event has reached M{manifest.mc:g} for {_duration(start_us - times_us[-1])}, and a "
-        f"silence of over {_duration(manifest.longest_silence_hours * HOUR_US)} is not believable."
+        f"silence of over {_duration(believable_us)} is not believable."
     )
 
 

@@ -5,14 +5,17 @@ journal's version rises with each commit, and rows take their `sequence` from it
 version v has seen exactly the rows up to v.
 """
 
+import re
+import shutil
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from alembic import command, config, util
@@ -23,8 +26,10 @@ from app.storage.locks import Lock, named_lock
 
 PATIENCE_S = 3  # for a connection or the write lock
 LONG_WRITE_PATIENCE_S = 120  # for the write lock while an import is known to hold it
+MIN_FREE_BYTES = 2**20
 
 Clock = Callable[[], int]
+Rows = list[tuple[Any, ...]]
 
 metadata = sa.MetaData()
 
@@ -33,13 +38,15 @@ journal = sa.Table(
     metadata,
     sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("version", sa.BigInteger, nullable=False),
+    sa.Column("setup_version", sa.BigInteger, nullable=False),
     sa.Column("stamp_us", sa.BigInteger, nullable=False),
     sa.Column("label", sa.Text),  # set where the events are not live: "simulated" or "replay"
 )
 
-_VERSION = "SELECT version FROM journal"
-_LOCK = sa.select(journal.c.version, journal.c.stamp_us).with_for_update()
-_ADVANCE = journal.update()
+_HEAD = "SELECT version, setup_version FROM journal"
+_LOCK = "SELECT version, setup_version, stamp_us FROM journal"
+_ADVANCE = "UPDATE journal SET version = :version, setup_version = :setup, stamp_us = :stamp_us"
+_SPILL_TO_DISK = "SET LOCAL work_mem = 64; SELECT count(*) FROM generate_series(1, 10000)"
 
 _SQLITE_PREAMBLE = (
     "PRAGMA synchronous = FULL",
@@ -56,6 +63,11 @@ _POSTGRES_PREAMBLE = (
     "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3",
 )
 _POSTGRES_TIMEOUTS = {"connect_timeout": str(PATIENCE_S), "tcp_user_timeout": "5000"}
+
+
+class Head(NamedTuple):
+    version: int
+    setup_version: int  # of the last commit that may have changed more than events
 
 
 @dataclass
@@ -87,47 +99,73 @@ class Database:
             *(sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError),
         )
 
-    def version(self) -> int:
-        """The last commit's version. On SQLite this takes microseconds and waits for no writer."""
+    def head(self) -> Head:
+        """The last commit. On SQLite this takes microseconds and waits for no writer."""
         if not self.is_sqlite:
-            with self._connect() as connection:
-                return int(connection.exec_driver_sql(_VERSION).scalar_one())
+            with self._opened(_HEAD) as (_, rows):
+                return Head(*rows[0])
         try:
             with self._watching:  # overlapping queries on one connection would share a snapshot
                 if self._watcher is None:
                     path = str(self.engine.url.database)
                     self._watcher = sqlite3.connect(path, PATIENCE_S, check_same_thread=False)
-                return int(self._watcher.execute(_VERSION).fetchall()[0][0])
+                return Head(*self._watcher.execute(_HEAD).fetchall()[0])
         except sqlite3.OperationalError as error:
             raise _unavailable(error) from error
+
+    def version(self) -> int:
+        return self.head().version
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A snapshot: every query in it sees the same commits."""
         begin = "BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ"
-        with self._connect() as connection:
-            connection.exec_driver_sql(begin)
+        with self._opened(begin) as (connection, _):
             yield connection
 
     @contextmanager
-    def write(self, *, long: bool = False) -> Iterator[Write]:
+    def connect(self) -> Iterator[Connection]:
+        """No snapshot, for queries that name the versions they want."""
+        with self.translated(), self.engine.connect() as connection:
+            try:
+                yield connection
+            finally:
+                if getattr(_driver(connection), "broken", False):
+                    connection.invalidate()
+
+    @contextmanager
+    def write(self, *, long: bool = False, only_events: bool = False) -> Iterator[Write]:
         """The only writer for now; commits durably on leaving. Never nest two.
 
         A `long` write announces itself, so that others wait for it rather than fail.
         """
         announcement = self._holding("long-write") if long else nullcontext()
-        with self._write_lock() as (connection, version, stamp_us), announcement:
+        with self._write_lock() as (connection, (version, setup, stamp_us)), announcement:
             write = Write(connection, max(self._clock(), stamp_us + 1), version)
             yield write
-            advanced = {"version": max(write.version, version + 1), "stamp_us": write.now_us}
-            connection.execute(_ADVANCE, advanced)
-            connection.commit()
+            version = max(write.version, version + 1)
+            setup = setup if only_events else version
+            direct(connection, _ADVANCE, version=version, setup=setup, stamp_us=write.now_us)
+            _driver(connection).commit()
 
     def check(self) -> None:
         """Raise `Unavailable` unless the database takes writes, or is busy with a long one."""
-        if not self._in_long_write():
-            with self.write():
-                pass
+        if self.in_long_write():
+            return
+        # The journal's row is rewritten in place, which a full disk would still allow.
+        with self.write(only_events=True) as write:
+            if not self.is_sqlite:
+                direct(write.connection, _SPILL_TO_DISK)
+            elif shutil.disk_usage(str(self.engine.url.database)).free < MIN_FREE_BYTES:
+                raise Unavailable("the database is not available: its disk is full")
+
+    def in_long_write(self) -> bool:
+        lock = self.lock("long-write")
+        try:
+            with self.translated():
+                return not lock.hold()
+        finally:
+            lock.release()
 
     def lock(self, name: str) -> Lock:
         return named_lock(self.engine, name)
@@ -136,7 +174,7 @@ class Database:
         """Bring the tables up to date. Processes that start together take turns."""
         scripts = config.Config()
         scripts.set_main_option("script_location", "migrations:.")
-        with self._holding("migration"), self._connect() as connection:
+        with self._holding("migration"), self.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
             connection.exec_driver_sql("BEGIN")
@@ -153,11 +191,6 @@ class Database:
         self.engine.dispose()
 
     @contextmanager
-    def _connect(self) -> Iterator[Connection]:
-        with self.translated(), self.engine.connect() as connection:
-            yield connection
-
-    @contextmanager
     def translated(self) -> Iterator[None]:
         try:
             yield
@@ -165,24 +198,42 @@ class Database:
             raise _unavailable(error) from error
 
     @contextmanager
-    def _write_lock(self) -> Iterator[tuple[Connection, int, int]]:
+    def _opened(self, first_sql: str) -> Iterator[tuple[Connection, Rows]]:
+        """A connection that has answered its first statement."""
+        with self.connect() as connection:
+            try:
+                rows = direct(connection, first_sql)
+            except self._failures:
+                if not getattr(_driver(connection), "broken", False):
+                    raise
+            else:
+                yield connection, rows
+                return
+        self.engine.dispose()  # PostgreSQL has restarted since the pool's connections were made
+        with self.connect() as connection:
+            yield connection, direct(connection, first_sql)
+
+    @contextmanager
+    def _write_lock(self) -> Iterator[tuple[Connection, tuple[int, ...]]]:
         deadline = time.monotonic() + LONG_WRITE_PATIENCE_S
+        begin, lock = (
+            ("BEGIN IMMEDIATE", _LOCK) if self.is_sqlite else ("BEGIN", f"{_LOCK} FOR UPDATE")
+        )
         with ExitStack() as held:
             while True:
                 try:
                     if not self._turn.acquire(timeout=PATIENCE_S):
                         raise Unavailable("the database is locked by another write; try again")
                     held.callback(self._turn.release)
-                    connection = held.enter_context(self._connect())
+                    connection, _ = held.enter_context(self._opened(begin))
                     with self.translated():
-                        connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
-                        version, stamp_us = connection.execute(_LOCK).one()
+                        (state,) = direct(connection, lock)
                     break
                 except Unavailable:
                     held.close()
-                    if time.monotonic() > deadline or not self._in_long_write():
+                    if time.monotonic() > deadline or not self.in_long_write():
                         raise
-            yield connection, version, stamp_us
+            yield connection, state
 
     @contextmanager
     def _holding(self, name: str) -> Iterator[None]:
@@ -195,13 +246,13 @@ class Database:
         finally:
             lock.release()
 
-    def _in_long_write(self) -> bool:
-        lock = self.lock("long-write")
-        try:
-            with self.translated():
-                return not lock.hold()
-        finally:
-            lock.release()
+
+def direct(connection: Connection, sql: str, **values: object) -> Rows:
+    """Straight through the driver: on a request's path, SQLAlchemy costs more than the query."""
+    if connection.dialect.name == "sqlite":
+        return list(_driver(connection).execute(sql, values))
+    cursor = _driver(connection).execute(_for_psycopg(sql), values or None)
+    return list(cursor.fetchall()) if cursor.rownumber is not None else []
 
 
 def read_label(connection: Connection) -> str | None:
@@ -210,6 +261,15 @@ def read_label(connection: Connection) -> str | None:
 
 def set_label(write: Write, label: str) -> None:
     write.connection.execute(journal.update().values(label=label))
+
+
+def _driver(connection: Connection) -> Any:
+    return None if connection.invalidated else connection.connection.driver_connection
+
+
+@cache
+def _for_psycopg(sql: str) -> str:
+    return re.sub(r":(\w+)", r"%(\1)s", sql)
 
 
 def _unavailable(error: BaseException) -> Unavailable:
@@ -227,12 +287,16 @@ def _engine(address: str) -> Engine:
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
         path = Path(str(url.database)).expanduser().absolute()
         path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(0o600)  # it holds the webhooks' secrets
         url = sa.URL.create("sqlite", database=str(path))
         options = {"connect_args": {"timeout": PATIENCE_S}, "max_overflow": 50}
         preamble = _SQLITE_PREAMBLE
     elif url.get_backend_name() in ("postgresql", "postgres"):
+        if "@" in (url.host or ""):
+            raise InvalidInput("in the database URL, write the password's @ as %40")
         url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_TIMEOUTS, **url.query})
-        options = {"pool_pre_ping": True, "max_overflow": 10}
+        options = {"max_overflow": 10}
         preamble = _POSTGRES_PREAMBLE
     else:
         raise InvalidInput(

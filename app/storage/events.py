@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -11,7 +10,7 @@ from sqlalchemy import Connection
 from app.formats.event import Event
 from app.formats.event_types import is_earthquake
 from app.seismology.area import Area
-from app.storage.database import Write, metadata
+from app.storage.database import Rows, Write, direct, metadata
 
 revisions = sa.Table(
     "revisions",
@@ -60,6 +59,22 @@ _c = revisions.c
 _COLUMNS = list(_c)[:-1]
 _SELECT = sa.select(*_COLUMNS[:-1])
 _REPLACE = revisions.update().where(_c.sequence == sa.bindparam("old"))
+
+# What every write, and the first read after it, runs. `+ 0` keeps a planner off the wrong index.
+_NAMES = [column.name for column in _COLUMNS]
+_TARGET = f"revisions ({', '.join(_NAMES)})"
+_LATEST = f"SELECT {', '.join(_NAMES[:-1])} FROM revisions WHERE replaced_by IS NULL AND id"
+_RESOLVE = "SELECT coalesce((SELECT id FROM aliases WHERE alias = value), value)"
+_LATEST_SQLITE = f"{_LATEST} IN ({_RESOLVE} FROM json_each(:names))"
+_LATEST_POSTGRES = f"{_LATEST} = ANY(ARRAY({_RESOLVE} FROM unnest(CAST(:names AS text[])) value))"
+_COUNTED = """
+    SELECT time_us, latitude, longitude, depth_km, magnitude, magnitude_type, source FROM revisions
+    WHERE counted AND magnitude + 0 >= :lowest AND latitude BETWEEN :south AND :north
+    AND (longitude BETWEEN :west AND :east OR longitude + 360 <= :east OR longitude - 360 >= :west)
+"""
+_CAME = f"""{_COUNTED} AND sequence > :since AND sequence <= :until
+    AND (replaced_by IS NULL OR replaced_by > :until)"""
+_WENT = f"{_COUNTED} AND replaced_by > :since AND replaced_by <= :until AND sequence + 0 <= :since"
 
 
 class Revision(NamedTuple):
@@ -111,9 +126,11 @@ def link(write: Write, ids_by_alias: dict[str, str]) -> None:
 
 def latest(connection: Connection, names: Iterable[str]) -> list[Revision]:
     """The last revision of each event that has one of `names` as its id or as an alias."""
-    sqlite = connection.dialect.name == "sqlite"
-    wanted = {"names": json.dumps(list(names)) if sqlite else list(names)}
-    return [_revision(row) for row in connection.execute(_latest_query(sqlite), wanted)]
+    if connection.dialect.name == "sqlite":
+        rows = direct(connection, _LATEST_SQLITE, names=json.dumps(list(names)))
+    else:
+        rows = direct(connection, _LATEST_POSTGRES, names=list(names))
+    return [_revision(row) for row in rows]
 
 
 def history(connection: Connection, name: str) -> list[Revision]:
@@ -167,7 +184,7 @@ def version_at(connection: Connection, known_us: int) -> int:
 
 def changes(
     connection: Connection, since: int, until: int, area: Area, min_magnitude: float
-) -> tuple[list[Sequence[Any]], list[Sequence[Any]]]:
+) -> tuple[Rows, Rows]:
     """The counted events in the area's box that came, and those that went, between two versions.
 
     Rows are (time_us, latitude, longitude, depth_km, magnitude, magnitude_type, source).
@@ -175,37 +192,13 @@ def changes(
     if until < since:
         went, came = changes(connection, until, since, area, min_magnitude)
         return came, went
-    values = {"since": since, "until": until, "min_magnitude": min_magnitude}
+    west, south, east, north = area.bounds
+    box = {"west": west, "south": south, "east": east, "north": north}
     came, went = (
-        list[Sequence[Any]](connection.execute(query, values)) for query in _change_queries(area)
+        direct(connection, sql, since=since, until=until, lowest=min_magnitude, **box)
+        for sql in (_CAME, _WENT)
     )
     return came, went
-
-
-@cache
-def _change_queries(area: Area) -> tuple[sa.Executable, sa.Executable]:
-    since, until = (sa.bindparam(name, type_=sa.BigInteger) for name in ("since", "until"))
-    counted = sa.select(
-        *_c["time_us", "latitude", "longitude", "depth_km", "magnitude", "magnitude_type", "source"]
-    ).where(_c.counted, _c.magnitude >= sa.bindparam("min_magnitude"), _in_box(area))
-    still_there = _c.replaced_by.is_(None) | (_c.replaced_by > until)
-    return (
-        counted.where(_c.sequence > since, _c.sequence <= until, still_there),
-        counted.where(_c.replaced_by > since, _c.replaced_by <= until, _c.sequence + 0 <= since),
-    )
-
-
-@cache
-def _latest_query(sqlite: bool) -> sa.Executable:
-    if sqlite:
-        names = sa.func.json_each(sa.bindparam("names")).table_valued("value")
-    else:
-        array = sa.bindparam("names", type_=sa.ARRAY(sa.Text))
-        names = sa.func.unnest(array).table_valued("value").render_derived()
-    ids = sa.select(sa.func.coalesce(aliases.c.id, names.c.value)).select_from(
-        names.outerjoin(aliases, aliases.c.alias == names.c.value)
-    )
-    return _SELECT.where(_c.id.in_(ids), _c.replaced_by.is_(None))
 
 
 def _known(version: int | None) -> sa.ColumnElement[bool]:
@@ -220,14 +213,13 @@ def _in_box(area: Area) -> sa.ColumnElement[bool]:
     return _c.latitude.between(south, north) & sa.or_(*turns)
 
 
-def _insert(connection: Connection, rows: list[tuple[Any, ...]]) -> None:
+def _insert(connection: Connection, rows: Rows) -> None:
     """Through each driver's bulk path, which is several times quicker than `insert()`."""
-    target = f"revisions ({', '.join(column.name for column in _COLUMNS)})"
+    driver: Any = connection.connection.driver_connection
     if connection.dialect.name == "sqlite":
-        marks = ", ".join("?" * len(_COLUMNS))
-        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({marks})", rows)
+        driver.executemany(f"INSERT INTO {_TARGET} VALUES ({', '.join('?' * len(_NAMES))})", rows)
         return
-    with connection.connection.cursor().copy(f"COPY {target} FROM STDIN") as copy:
+    with driver.cursor().copy(f"COPY {_TARGET} FROM STDIN") as copy:
         for row in rows:
             copy.write_row(row)
 
@@ -238,4 +230,4 @@ def _fetch(connection: Connection, query: sa.Executable) -> list[Revision]:
 
 def _revision(row: Sequence[Any]) -> Revision:
     other_ids = tuple(json.loads(row[-1])) if row[-1] else ()
-    return Revision._make((*row[:4], Event._make((*row[4:-1], other_ids))))
+    return Revision(row[0], row[1], bool(row[2]), row[3], Event._make((*row[4:-1], other_ids)))

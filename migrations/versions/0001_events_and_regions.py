@@ -12,10 +12,11 @@ def upgrade() -> None:
         "journal",
         sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("version", sa.BigInteger, nullable=False),
+        sa.Column("setup_version", sa.BigInteger, nullable=False),
         sa.Column("stamp_us", sa.BigInteger, nullable=False),
         sa.Column("label", sa.Text),
     )
-    op.bulk_insert(journal, [{"id": 1, "version": 0, "stamp_us": -(2**62)}])
+    op.bulk_insert(journal, [{"id": 1, "version": 0, "setup_version": 0, "stamp_us": -(2**62)}])
     op.create_table(
         "revisions",
         sa.Column(
