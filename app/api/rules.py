@@ -2,22 +2,32 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Path, Query, Response
 
 from app.api.caching import CachedRoute
-from app.api.dependencies import At, Cursor, EventId, KnownAt, Limit, RegionName, Served, us
+from app.api.dependencies import (
+    At,
+    Cursor,
+    EventId,
+    KnownAt,
+    Limit,
+    RegionName,
+    Served,
+    as_json,
+    us,
+)
 from app.predictors.rules import Kind, MagnitudeClass
 from app.services import rules
 
 router = APIRouter(tags=["Rules"], route_class=CachedRoute)
 
 
-@router.get("/v1/rules/fired")
+@router.get("/v1/rules/fired", response_model=rules.FiredRules)
 def list_fired_rules(
     service: Served, region: RegionName = None, at: At = None, known_at: KnownAt = None
-) -> rules.FiredRules:
+) -> Response:
     """The forecasting rules that fire, and why. An empty list is not an all-clear."""
-    return rules.fired_rules(service, region, us(at), us(known_at))
+    return as_json(rules.fired_rules(service, region, us(at), us(known_at)))
 
 
 @router.get("/v1/rules")
