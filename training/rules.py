@@ -139,7 +139,7 @@ def _candidates(column: int, class_values: Floats) -> Floats:
     A `next_hour` interval is always open toward more activity, so that its rule still fires
     beyond anything that it was mined on.
     """
-    name, _, unit = INDICATORS[column]
+    name, unit = NAMES[column], INDICATORS[column].unit
     ends = _ROUND_VALUES.get(unit, _ROUND_B_CHANGE if name in PAPER else _ROUND_B)
     known = class_values[:, column][~np.isnan(class_values[:, column])]
     lows = np.sort(ends[ends <= known.max(initial=-np.inf)])[::-1]

@@ -21,25 +21,41 @@ class Indicator(NamedTuple):
     name: str
     label: str
     unit: str
+    needs: str = ""  # why it can be unknown
 
+
+_AN_EVENT = "needs an earlier event at or above Mc"
+_IN_WINDOW = "no event reached Mc in that window"
+_A_SAMPLE = "needs {} at or above Mc, with a spread of magnitudes"
+_B_SAMPLE = _A_SAMPLE.format(f"{B_EVENTS} events")
 
 INDICATORS = (
     Indicator("events_1h", "events in the last hour", "events"),
     Indicator("events_6h", "events in the last 6 hours", "events"),
     Indicator("events_24h", "events in the last 24 hours", "events"),
     Indicator("events_7d", "events in the last 7 days", "events"),
-    Indicator("largest_1h", "largest event of the last hour", "magnitude"),
-    Indicator("largest_6h", "largest event of the last 6 hours", "magnitude"),
-    Indicator("largest_24h", "largest event of the last 24 hours", "magnitude"),
-    Indicator("largest_7d", "largest event of the last 7 days", "magnitude"),
-    Indicator("hours_since_event", "time since the last event", "hours"),
-    Indicator("b_value", f"b-value of the last {B_EVENTS} events", ""),
-    Indicator("b_error", "standard error of the b-value", ""),
-    Indicator("b_positive", f"b-positive of the last {B_EVENTS} events", ""),
-    Indicator("b_change", f"change of the b-value over the last {B_EVENTS} events", ""),
-    Indicator("days_since_mainshock", "time since the last mainshock", "days"),
-    Indicator("mainshock_b_change", "change of the b-value at the last mainshock", ""),
-    Indicator("mainshock_magnitude", "last mainshock", "magnitude"),
+    Indicator("largest_1h", "largest event of the last hour", "magnitude", _IN_WINDOW),
+    Indicator("largest_6h", "largest event of the last 6 hours", "magnitude", _IN_WINDOW),
+    Indicator("largest_24h", "largest event of the last 24 hours", "magnitude", _IN_WINDOW),
+    Indicator("largest_7d", "largest event of the last 7 days", "magnitude", _IN_WINDOW),
+    Indicator("hours_since_event", "time since the last event", "hours", _AN_EVENT),
+    Indicator("b_value", f"b-value of the last {B_EVENTS} events", "", _B_SAMPLE),
+    Indicator("b_error", "standard error of the b-value", "", _B_SAMPLE),
+    Indicator("b_positive", f"b-positive of the last {B_EVENTS} events", "", _B_SAMPLE),
+    Indicator(
+        "b_change",
+        f"change of the b-value over the last {B_EVENTS} events",
+        "",
+        _A_SAMPLE.format(f"{2 * B_EVENTS} events"),
+    ),
+    Indicator("days_since_mainshock", "time since the last mainshock", "days", _AN_EVENT),
+    Indicator(
+        "mainshock_b_change",
+        "change of the b-value at the last mainshock",
+        "",
+        _A_SAMPLE.format(f"{B_MAINSHOCKS + 1} mainshocks"),
+    ),
+    Indicator("mainshock_magnitude", "last mainshock", "magnitude", _AN_EVENT),
 )
 NAMES = tuple(indicator.name for indicator in INDICATORS)
 
