@@ -1,4 +1,4 @@
-"""Who may do what. The method decides, so a new route is guarded without asking to be."""
+"""Who may do what. Every write needs a key, so a new route is guarded without asking to be."""
 
 import base64
 import time
@@ -26,8 +26,13 @@ def route_path(scope: Scope) -> str:
     return path.removeprefix(scope.get("root_path", "")).rstrip("/")
 
 
-def needs_key(method: str, path: str, *, private_reads: bool) -> bool:
-    return method not in READS or (private_reads and path not in _PROBES)
+def least_role(method: str, path: str, *, private_reads: bool) -> Role | None:
+    """The weakest key that may make this request; None if it needs none."""
+    if (method, path) in _SENDING:
+        return Role.SEND
+    if method not in READS or path.startswith("/v1/subscriptions"):  # their URLs hold secrets
+        return Role.API
+    return Role.READ if private_reads and path not in _PROBES else None
 
 
 class Access:
@@ -45,16 +50,14 @@ class Access:
         await (refusal or self._app)(scope, receive, send)
 
     def _refusal(self, scope: Scope) -> Response | None:
-        method, path = scope["method"], route_path(scope)
-        if not needs_key(method, path, private_reads=self._private_reads):
+        needed = least_role(scope["method"], route_path(scope), private_reads=self._private_reads)
+        if needed is None:
             return None
         role = self._keys.role_of(_offered_key(scope))
         if role is None:
             return self._failure(scope)
-        if role is Role.SEND and (method, path) not in _SENDING:
-            return problem(403, "this key may only send events")
-        if role is Role.READ and method not in READS:
-            return problem(403, "this key may only read")
+        if role not in (needed, Role.API):
+            return problem(403, f"this is a `{role}` key, and the request needs the `{needed}` key")
         return None
 
     def _failure(self, scope: Scope) -> Response:
@@ -82,7 +85,7 @@ def describe(schema: dict[str, Any], *, private_reads: bool) -> None:
     schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     for path, operations in schema["paths"].items():
         for method, operation in operations.items():
-            if needs_key(method.upper(), path, private_reads=private_reads):
+            if least_role(method.upper(), path, private_reads=private_reads):
                 operation["security"] = [{"key": []}]
 
 

@@ -23,15 +23,20 @@ _FORKS.set_forkserver_preload([__name__])
 
 
 @contextlib.contextmanager
-def replicas(settings, count=1, *, jobs=None):
-    """Clients of servers that all start at the same moment; each server is a `process`."""
+def replicas(settings, count=1, *, offline=False):
+    """Clients of servers that all start at the same moment; each server is a `process`.
+
+    An `offline` one runs no job, looks up no name and calls nothing but its database.
+    """
     with contextlib.ExitStack() as running:
         clients = []
         for _ in range(count):
             port = free_port()
             url = f"http://127.0.0.1:{port}"
             client = httpx.Client(base_url=url, headers=HEADERS, timeout=120, verify=False)
-            client.process = _FORKS.Process(target=_serve, args=(environment(settings), port, jobs))
+            client.process = _FORKS.Process(
+                target=_serve, args=(environment(settings), port, offline)
+            )
             client.process.start()
             running.callback(client.process.join)
             running.callback(client.process.kill)
@@ -46,14 +51,15 @@ def _is_up(client):
         return client.get("/healthz").is_success
 
 
-def _serve(env, port, jobs):
+def _serve(env, port, offline):
     os.environ.update(env, QUAKECAST_LOG_LEVEL="warning")
-    sys.addaudithook(_refuse_to_call_out)
-    run_server(create_app(jobs=jobs), "127.0.0.1", port)
+    if offline:
+        sys.modules["uvloop"] = None  # it would connect from C, unseen by the hook
+        sys.addaudithook(_refuse_to_call_out)
+    run_server(create_app(jobs=[] if offline else None), "127.0.0.1", port)
 
 
 def _refuse_to_call_out(event, _arguments):
-    """Whatever URL it is given, the server looks up no name and calls nothing but its database."""
     if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname"):
         raise OSError("the server under test has no network")
 

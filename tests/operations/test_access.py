@@ -81,7 +81,7 @@ def test_those_who_start_together_agree_on_the_key(tmp_path):
 def test_every_write_needs_a_key_and_says_so_in_the_schema(serve):
     client = serve()
     for method, path, declared in operations(client):
-        assert declared == (method != "GET")
+        assert declared == (method != "GET" or "subscriptions" in path)
         if declared:
             assert client.request(method, path).status_code == 401, path
 

@@ -206,9 +206,9 @@ def test_forecasts_are_answered_throughout_a_large_import(italy, settings):
         importing = pool.submit(client.post, "/v1/events/import", content=file)
         answered_while_it_wrote = 0
         while not importing.done():
-            writing = italy.database._in_long_write()
+            writing = italy.database.in_long_write()
             client.get("/v1/forecast").raise_for_status()
-            answered_while_it_wrote += writing and italy.database._in_long_write()
+            answered_while_it_wrote += writing and italy.database.in_long_write()
             time.sleep(0.02)
         assert importing.result().json()["created"] == 100_000
     assert answered_while_it_wrote
