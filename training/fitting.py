@@ -33,6 +33,7 @@ MIN_EVENTS = 200
 MIN_DAYS = 30
 HELD_OUT_SHARE = 0.25
 HISTORY_DAYS = 30
+STAGES = 4  # how often `fit` reports its progress
 TREE_PARTS = (
     20  # no part of the hours smaller than one in so many is split, so the tree stays legible
 )

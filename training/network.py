@@ -20,10 +20,10 @@ ROUNDS = 1  # each round cuts the span anew and trains a member per fold
 BLOCKS_PER_FOLD = 3
 BATCH = 512
 STEPS_PER_EPOCH = 40
-MAX_EPOCHS = 30
-PATIENCE = 3
-LEARNING_RATE = 1.5e-3
-WEIGHT_DECAY = 0.05
+MAX_EPOCHS = 12
+PATIENCE = 2
+LEARNING_RATE = 4e-3
+WEIGHT_DECAY = 0.5
 # The prior that ETAS is right. It counts against the whole span, so it binds a small catalog most.
 PRIOR_STRENGTH = 30.0
 HORIZON_WEIGHTS = (1, 0.1, 0.1, 0.03, 0.01)  # long windows overlap, and repeat the same evidence

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
@@ -92,6 +93,16 @@ def shipped_bundle(name: str) -> bytes:
     if name not in shipped:
         raise NotFound(f"no bundle named {name!r} comes with Quakecast; only {', '.join(shipped)}.")
     return shipped[name].read_bytes()
+
+
+def find_bundle(name: str) -> Bundle:
+    """The file of this name or, if there is none, the shipped bundle."""
+    try:
+        return read_bundle(
+            Path(name).read_bytes() if Path(name).is_file() else shipped_bundle(name)
+        )
+    except NotFound as error:
+        raise NotFound(f"there is no file {name}, and {error}") from None
 
 
 def _json(model: BaseModel) -> bytes:

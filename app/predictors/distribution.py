@@ -9,14 +9,19 @@ from numpy.typing import ArrayLike
 from app.seismology.arrays import Floats
 from app.seismology.windows import STEP, thresholds
 
-MAX_HAZARD = 12.0  # no forecast claims more than 0.999994
+SURE_HAZARD = 3.0  # a probability of 0.95
 TAIL_STEPS = 20  # how far past the last threshold the slope of the last step is carried on
 FLATTEST_TAIL = -1.0  # of the log hazard per step; a b-value of 0.87
 LARGEST_MAGNITUDE = 9.5  # ever recorded
 
 
 def probability_of(hazard: Floats) -> Floats:
-    return -np.expm1(-np.minimum(hazard, MAX_HAZARD))
+    """`1 - exp(-hazard)`, except that certainty is neared slowly.
+
+    A hazard of 30 would rule out an empty hour, but a network can fail and a sequence can stop.
+    """
+    beyond = np.maximum(hazard - SURE_HAZARD, 0)
+    return -np.expm1(-np.minimum(hazard, SURE_HAZARD) - np.log1p(beyond))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +47,12 @@ class Distribution:
         return float(self.probabilities(magnitude))
 
     def quantile(self, share: float) -> float:
-        """The magnitude below which `share` of the outcomes lie, given that one reaches Mc."""
+        """The magnitude below which `share` of the outcomes lie, given that one reaches Mc.
+
+        `share` is 0.05 or more, which keeps the hazard sought below SURE_HAZARD.
+        """
         magnitudes, log_hazard = self._curve
-        wanted = np.log(-np.log1p((1 - share) * np.expm1(-self.hazard[0])))
+        wanted = np.log(-np.log1p((share - 1) * probability_of(self.hazard[0])))
         return min(float(np.interp(-wanted, -log_hazard, magnitudes)), LARGEST_MAGNITUDE)
 
     @cached_property

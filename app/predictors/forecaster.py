@@ -16,7 +16,7 @@ from app.seismology.catalog import Catalog
 from app.seismology.features import CONTEXT, Features
 from app.seismology.indicators import NAMES, Indicators
 from app.seismology.live_catalog import LiveCatalog
-from app.seismology.windows import HORIZONS_HOURS, batches
+from app.seismology.windows import batches, horizon_index
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ class Forecaster:
         etas = self._etas.at(starts_us)
         hazards = {"lstm": self.bundle.network.hazard(context, recent, etas), "etas": etas}
         # A window holds every shorter one, so its hazard is at least theirs.
-        within = HORIZONS_HOURS.index(hours) + 1
+        within = horizon_index(hours) + 1
         return context, {name: hazard[:, :within].max(axis=1) for name, hazard in hazards.items()}
 
     def _counted(self, catalog: Catalog) -> Catalog:

@@ -10,7 +10,7 @@ from app.predictors.distribution import Distribution
 from app.predictors.profile import Profile
 from app.predictors.scoring import Count, Scores
 from app.seismology.area import Area
-from app.seismology.windows import HORIZONS_HOURS, STEPS
+from app.seismology.windows import HORIZONS_HOURS, STEPS, horizon_index
 
 ModelName = Literal["lstm", "etas"]
 MODELS: tuple[ModelName, ...] = ("lstm", "etas")
@@ -89,4 +89,4 @@ class Manifest(BaseModel, frozen=True, allow_inf_nan=False):
 
     def normal(self, hours: int) -> Distribution:
         """The largest magnitude of any window of the fitted span, knowing nothing else."""
-        return Distribution(self.mc, np.array(self.normal_hazard[HORIZONS_HOURS.index(hours)]))
+        return Distribution(self.mc, np.array(self.normal_hazard[horizon_index(hours)]))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from app.errors import InvalidInput
 from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.times import HOUR_US
@@ -16,6 +17,12 @@ STEPS = STEP * np.arange(10)  # the thresholds, as magnitudes above Mc
 
 def thresholds(mc: float) -> Floats:
     return np.round(mc + STEPS, 6)
+
+
+def horizon_index(hours: int) -> int:
+    if hours not in HORIZONS_HOURS:
+        raise InvalidInput(f"hours: must be one of {', '.join(map(str, HORIZONS_HOURS))}")
+    return HORIZONS_HOURS.index(hours)
 
 
 def largest_magnitudes(catalog: Catalog, starts_us: Ints, hours: int) -> Floats:

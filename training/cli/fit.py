@@ -1,0 +1,108 @@
+"""`quakecast-train fit`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app import terminal
+from app.errors import InvalidInput
+from app.formats.options import Column, DayFirst, ReadOptions, SkipBadRows
+from training.cli.options import Seed, box, read, require_writable
+
+if TYPE_CHECKING:
+    from app.seismology.catalog import Catalog
+
+commands = typer.Typer()
+
+
+@commands.command(epilog="Example: quakecast-train fit italy.csv --mc 1.5 --out italy.bundle")
+def fit(
+    out: Annotated[
+        Path,
+        typer.Option(metavar="BUNDLE", help="The file to write; its model card goes beside it."),
+    ],
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="Catalogs, in any format that `import` reads.")
+    ] = None,
+    from_database: Annotated[
+        bool, typer.Option("--from-database", help="Fit on the events that the service holds.")
+    ] = False,
+    mc: Annotated[
+        float | None,
+        typer.Option(min=-5, max=10, help="Completeness magnitude.", show_default="found"),
+    ] = None,
+    until: Annotated[int | None, terminal.time_option("Use only the events before this.")] = None,
+    area: Annotated[
+        str | None,
+        typer.Option(help="SOUTH,NORTH,WEST,EAST in degrees.", show_default="around the events"),
+    ] = None,
+    magnitude_type: Annotated[
+        str | None,
+        typer.Option(help="The catalog's scale, such as Mw.", show_default="its commonest"),
+    ] = None,
+    convert_from: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="CATALOG",
+            help="The same earthquakes on a feed's scale; the bundle then converts from it.",
+        ),
+    ] = None,
+    credit: Annotated[str, typer.Option(help="Whose catalog it is; shown with the bundle.")] = "",
+    seed: Seed = 0,
+    column: Column = None,
+    day_first: DayFirst = None,
+    skip_bad_rows: SkipBadRows = False,
+) -> None:
+    """Fit ETAS, the LSTM, the model tree and the rules, and write them as one bundle."""
+    if bool(files) == from_database:
+        raise InvalidInput("give either catalog files or --from-database.")
+    card = out.with_name(out.name.removesuffix(".bundle") + ".html")
+    for path in out, card:
+        require_writable(path, [*(files or ()), *(convert_from or ())])
+    outline = None if area is None else box(area)
+    options = ReadOptions.of(column, day_first, skip_bad_rows)
+    catalog, commonest_type = _from_files(files, options) if files else _from_database()
+    other_scale = read(convert_from, ReadOptions()) if convert_from else None
+
+    from training import fitting
+    from training.card import write_card
+    from training.cli.summary import show_bundle
+
+    with terminal.progress() as bars:
+        task = bars.add_task("Fitting", total=fitting.STAGES + 1)
+
+        def begin(stage: str) -> None:
+            bars.console.print(stage, markup=False, highlight=False)
+            bars.advance(task)
+
+        bundle = fitting.fit(
+            catalog,
+            mc=mc,
+            until_us=until,
+            area=outline,
+            seed=seed,
+            credit=credit,
+            magnitude_type=magnitude_type or commonest_type,
+            convert_from=other_scale,
+            progress=begin,
+        )
+        out.write_bytes(bundle.content)
+        begin("Drawing the model card")
+        write_card(card, bundle, catalog.between(None, until), bundle.manifest.held_out)
+    typer.echo(f"Wrote bundle {bundle.id} to {out}, and its model card to {card}.")
+    show_bundle(bundle)
+
+
+def _from_files(files: list[Path], options: ReadOptions) -> tuple["Catalog", str | None]:
+    reading = read(files, options)
+    commonest = reading.earthquakes["magnitude_type"].drop_nulls().mode()
+    return reading.catalog(), min(commonest, default=None)
+
+
+def _from_database() -> tuple["Catalog", None]:
+    from app.services.events import counted_events
+    from app.services.service import open_service
+
+    with open_service() as service:
+        return counted_events(service), None
