@@ -18,6 +18,7 @@ from app.seismology.times import DAY_US, to_us
 from training.plots import BLUE, GREEN, GREY, INK, ORANGE, RED
 
 HALF_WIDTH = (5.2, 3.6)
+TALL = (5.2, 4.6)
 MARKED_EVENTS = 30
 PERIODS = 120
 EVENTS_PER_ESTIMATE = 200  # of completeness, at least
@@ -27,7 +28,7 @@ def epicentres(catalog: Catalog, area: Area) -> Figure | None:
     if not len(catalog):
         return None
     west, south, _, north = area.bounds
-    figure = Figure((5.2, 4.6))
+    figure = Figure(TALL)
     axes = figure.subplots()
     longitude = (catalog.longitude - west) % 360 + west
     size = float(np.clip(200 / math.sqrt(len(catalog)), 2, 5))
@@ -49,7 +50,7 @@ def epicentres(catalog: Catalog, area: Area) -> Figure | None:
 def rate(catalog: Catalog, manifest: Manifest, evaluation: Evaluation) -> Figure | None:
     if not len(catalog):
         return None
-    figure = Figure((5.2, 4.6))
+    figure = Figure(TALL)
     axes = figure.subplots()
     end_us = max(int(catalog.time_us[-1]), to_us(evaluation.end))
     periods = min(PERIODS, len(catalog) // 10 + 1)
@@ -102,9 +103,8 @@ def completeness_over_time(catalog: Catalog, mc: float) -> Figure | None:
     counts, times, levels = np.histogram2d(catalog.time_us, catalog.magnitude, bins)
     shades = LogNorm(0.2, 3 * counts.max())
     axes.pcolormesh(dates(times), levels, counts.T, norm=shades, cmap="Blues", rasterized=True)
-    parts = np.array_split(
-        np.arange(len(catalog)), np.clip(len(catalog) // EVENTS_PER_ESTIMATE, 1, 40)
-    )
+    count = np.clip(len(catalog) // EVENTS_PER_ESTIMATE, 1, PERIODS // 3)
+    parts = np.array_split(np.arange(len(catalog)), count)
     estimates = [completeness(catalog.magnitude[part]) for part in parts]
     edges = dates(catalog.time_us[[*(part[0] for part in parts), -1]])
     axes.stairs(estimates, edges, baseline=None, color=RED, linewidth=1.8, label="estimated")
@@ -121,6 +121,5 @@ def dates(times_us: ArrayLike) -> NDArray[np.datetime64]:
 
 
 def _magnitude_edges(catalog: Catalog) -> Floats:
-    low, high = (catalog.magnitude.min(), catalog.magnitude.max())
-    steps = np.arange(math.floor(low / HISTOGRAM_STEP + 1e-6), high / HISTOGRAM_STEP + 1.5)
-    return steps * HISTOGRAM_STEP - MAGNITUDE_TOLERANCE
+    steps = np.floor((catalog.magnitude + MAGNITUDE_TOLERANCE) / HISTOGRAM_STEP)
+    return np.arange(steps.min(), steps.max() + 2) * HISTOGRAM_STEP - MAGNITUDE_TOLERANCE

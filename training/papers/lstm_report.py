@@ -67,12 +67,8 @@ def _draw(runs: dict[str, Run], panels: list[tuple[str, str]]) -> Figure:
 
 
 def _draw_panel(axes: Axes, run: Run, name: str, view: str) -> None:
-    windows = (
-        np.arange(run.split, len(run.observed))
-        if view in ("test", "restored")
-        else np.arange(run.split)
-    )
-    windows = windows[:SHOWN]
+    training, test = np.split(np.arange(len(run.observed)), [run.split])
+    windows = (test if view in ("test", "restored") else training)[:SHOWN]
     kept = run.occupied[windows] if view == "restored" else 1
     axes.plot(windows, run.observed[windows] * kept, color=BLUE, label="observed")
     variant = VARIANTS[name]
@@ -82,7 +78,5 @@ def _draw_panel(axes: Axes, run: Run, name: str, view: str) -> None:
     }.get(view, f"{variant.label}: {view}")
     if view != "series":
         axes.plot(windows, run.predicted[windows] * kept, "--", color=RED, label="LSTM")
-        axes.legend(
-            ncols=2, loc="lower right", bbox_to_anchor=(1, 1), borderpad=0, borderaxespad=0.3
-        )
+        axes.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
     axes.set(title=title, ylabel="Magnitude", xlabel="Day" if name == "1d" else "Hour")
