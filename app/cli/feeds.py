@@ -69,19 +69,19 @@ def list_feeds() -> None:
     with open_service() as service:
         followed = feeds.health(service)
     name = Column("Feed", overflow="fold")
-    table = Table("Id", name, "Region", "Status", "Read until (UTC)", box=None, pad_edge=False)
+    table = Table(name, "Region", "Status", "Read until (UTC)", box=None, pad_edge=False)
     for one in followed:
-        table.add_row(str(one.id), one.name, one.region, one.status, f"{one.read_until:%F %T}")
+        table.add_row(one.name, one.region, one.status, f"{one.read_until:%F %T}")
     console = Console(markup=False, highlight=False)
     console.print(table if followed else "There is no feed yet: see `quakecast feed add --help`.")
     for one in followed:
         if one.problem:
-            typer.echo(f"Feed {one.id}: {one.problem}")
+            typer.echo(f"{one.name} in {one.region}: {one.problem}")
 
 
 @feed.command(epilog="Example: quakecast feed remove ingv")
 def remove(
-    which: Annotated[str, typer.Argument(metavar="FEED", help="Its id, name or address.")],
+    which: Annotated[str, typer.Argument(metavar="FEED", help="Its name or address.")],
     region: Annotated[str | None, typer.Option(help="Needed if it feeds several.")] = None,
 ) -> None:
     """Stop following a service. The events that it brought stay."""
@@ -127,7 +127,7 @@ def fetch(
         raise InvalidInput("give either --area SOUTH,NORTH,WEST,EAST or --region NAME.")
     if area is None:
         with open_service() as opened:
-            box = opened.regions.bundle(opened.regions.find(region).bundle_id).manifest.area
+            box = opened.regions.manifest(region).area
     else:
         box = terminal.box(area)
     search = Search(*box.bounds, min_magnitude)

@@ -26,6 +26,8 @@ TIMEOUT_S = 60
 MAX_ANSWER_S = 180
 MAX_WAIT_S = 86_400
 REFUSALS = (400, 406, 415, 422, 501)  # how servers say that they lack a format or parameter
+OVER_LIMIT = re.compile(rb"events exceed|search limit|too many (events|results)", re.IGNORECASE)
+TEXT_HEADER = re.compile(rb"#|EventID")
 
 
 class ProviderError(Unavailable):
@@ -177,7 +179,7 @@ _certificates = cache(httpx.create_ssl_context)  # loading them costs more than 
 
 
 def _lacks_types(body: bytes) -> bool:
-    return body.startswith(b"#") and b"eventtype" not in body.partition(b"\n")[0].lower()
+    return bool(TEXT_HEADER.match(body)) and b"eventtype" not in body.partition(b"\n")[0].lower()
 
 
 def _read(body: bytes) -> Reading:
@@ -185,14 +187,14 @@ def _read(body: bytes) -> Reading:
         reading = read_events(body, ReadOptions(skip_bad_rows=True))
     except InvalidInput as error:
         raise ProviderError(f"the answer is not a catalog: {error}") from None
-    if reading.skipped and not len(reading):
+    if reading.skipped > 1 and not len(reading):
         raise ProviderError(f"no row of the answer can be read: {reading.problems[0]}")
     return reading
 
 
 def _checked(reply: httpx.Response, body: bytes) -> bytes:
     status = reply.status_code
-    if status == 413 or (status == 400 and b"exceeds search limit" in body):
+    if status == 413 or (status == 400 and OVER_LIMIT.search(body)):
         raise _TooMany
     if status not in (200, 204):
         # Error pages echo the request, whose query may hold a token.
@@ -201,13 +203,18 @@ def _checked(reply: httpx.Response, body: bytes) -> bytes:
         raise ProviderError(
             f"HTTP {status} {reason or reply.reason_phrase}", status, _wait_s(reply)
         )
-    # Text has no closing mark, so its last line is the only sign of a cut that HTTP did not see.
-    if body.startswith(b"#") and not body.endswith(b"\n"):
-        framed = "content-length" in reply.headers or "transfer-encoding" in reply.headers
-        header, last = body.partition(b"\n")[0], body.rpartition(b"\n")[2]
-        if not framed or last.count(b"|") < max(header.count(b"|"), 12):
-            raise ProviderError("the answer is cut short")
+    if status == 200 and _is_cut(reply, body):
+        raise ProviderError("the answer is cut short")
     return body
+
+
+def _is_cut(reply: httpx.Response, body: bytes) -> bool:
+    """Text has no closing mark, so its last line is the only sign of a cut that HTTP cannot see."""
+    framed = "content-length" in reply.headers or "transfer-encoding" in reply.headers
+    if body.endswith(b"\n") or not TEXT_HEADER.match(body):
+        return not (body or framed)
+    header, last = body.partition(b"\n")[0], body.rpartition(b"\n")[2]
+    return not framed or last.count(b"|") < max(header.count(b"|"), 12)
 
 
 def _wait_s(reply: httpx.Response) -> float:

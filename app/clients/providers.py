@@ -15,27 +15,29 @@ class Dialect(NamedTuple):
     """The optional parameters of a request. With no format, the answer is QuakeML."""
 
     format: str | None
-    takes_limit: bool = True
+    takes_limit: bool
 
 
-ANY_DIALECT = tuple(Dialect(f, limit) for f in ("text", None) for limit in (True, False))
+def _dialects(*formats: str | None) -> tuple[Dialect, ...]:
+    """Each with `limit`, and then without it, in case a server's maximum is lower than ours."""
+    return tuple(Dialect(format, limit) for format in formats for limit in (True, False))
 
 
 @dataclass(frozen=True)
 class Provider:
     name: str  # becomes the source of its events
     url: str
-    dialects: tuple[Dialect, ...] = ANY_DIALECT
+    dialects: tuple[Dialect, ...] = _dialects("text", None)
 
 
 PRESETS = {
-    name: Provider(name, base + QUERY_PATH, (dialect,))
-    for name, base, dialect in (
-        ("ingv", "https://webservices.ingv.it", Dialect("text")),
+    name: Provider(name, base + QUERY_PATH, dialects)
+    for name, base, dialects in (
+        ("ingv", "https://webservices.ingv.it", _dialects("text")),
         # These two leave the event type out of their text format.
-        ("usgs", "https://earthquake.usgs.gov", Dialect("geojson")),
-        ("emsc", "https://www.seismicportal.eu", Dialect("json")),
-        ("geonet", "https://service.geonet.org.nz", Dialect("text", takes_limit=False)),
+        ("usgs", "https://earthquake.usgs.gov", _dialects("geojson")),
+        ("emsc", "https://www.seismicportal.eu", _dialects("json")),
+        ("geonet", "https://service.geonet.org.nz", (Dialect("text", takes_limit=False),)),
     )
 }
 # What the client sets itself. A pasted address may carry these; its other parameters are kept.

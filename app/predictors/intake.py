@@ -91,14 +91,11 @@ class Intake:
             f"{line.magnitude_type} {line.lowest:.1f} to {line.highest:.1f}"
             for line in lines
         )
-        correction = (
-            f"below it, corrected for the observed rate of small events ({shift:+.2f} at M{mc:g})"
-            if shift
-            else "no correction for the observed rate of small events is in force"
-        )
         return (
             f"Magnitudes are converted to the model's {self._profile.magnitude_type or 'scale'}: "
-            f"{measured}. Outside that range the conversion is extrapolated; {correction}."
+            f"{measured}. Below M{lines[0].lowest:.1f}, and above that range, the conversion is "
+            f"extrapolated. Its correction for the observed rate of small events is {shift:+.2f} "
+            f"at M{mc:g}."
         )
 
     def _split(self, rows: Rows) -> tuple[Catalog, Records]:

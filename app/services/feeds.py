@@ -108,7 +108,7 @@ def _trouble(feed: Feed, at_us: int) -> tuple[str, str] | None:
 
 
 def _health(service: Service, feed: Feed, now_us: int) -> FeedHealth:
-    manifest = service.regions.bundle(service.regions.find(feed.region).bundle_id).manifest
+    manifest = service.regions.manifest(feed.region)
     status, problem = _trouble(feed, now_us) or ("ok", feed.problem)
     quiet_since_us = feed.since_us if feed.last_event_us is None else feed.last_event_us
     if status == "ok" and now_us - quiet_since_us > believable_silence_us(manifest, [feed]):

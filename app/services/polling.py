@@ -72,7 +72,7 @@ class _Poll:
         self._database, self._clock = service.database, service.clock
         self._feed, self._client = feed, client
         self._now_us = service.clock()
-        manifest = service.regions.bundle(service.regions.find(feed.region).bundle_id).manifest
+        manifest = service.regions.manifest(feed.region)
         # Below Mc too: a conversion may lift those events, and their rate corrects it.
         self._search = Search(*manifest.area.bounds, manifest.mc - MAX_SHIFT)
 
@@ -144,6 +144,7 @@ class _Poll:
             write,
             read_until_us=max(feed.read_until_us, until_us),
             due_us=max(feed.due_us, write.now_us),
+            failures=feed.failures if feed.filled else 0,  # a fill that gets on need not slow down
             last_event_us=max(filter(None, [*times, feed.last_event_us]), default=None),
         )
         reports: list[Event | Withdrawal] = [*page.events.values(), *page.withdrawals]
@@ -175,14 +176,12 @@ class _Poll:
 
     def _named(self, event: Event, ledger: Ledger) -> Event:
         """Agencies number their events independently, so an id may be another earthquake's."""
-        known = ledger.get(event.id)
-        is_taken = (
-            known is not None
-            and known.event.source != event.source
-            and abs(known.event.time_us - event.time_us) > MINUTE_US
-        )
-        qualified = self._qualified(event.id)
-        return event._replace(id=qualified) if is_taken or ledger.get(qualified) else event
+        qualified, known = self._qualified(event.id), ledger.get(event.id)
+        if known and known.event.source != event.source:
+            furthest_us = MINUTE_US if known.event.source else DAY_US
+            if abs(known.event.time_us - event.time_us) > furthest_us:
+                return event._replace(id=qualified)
+        return event._replace(id=qualified) if ledger.get(qualified) else event
 
     def _qualified(self, event_id: str) -> str:
         return f"{self._feed.name}:{event_id}"

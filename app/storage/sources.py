@@ -2,14 +2,14 @@
 
 import sqlalchemy as sa
 
-from app.storage.database import Write, metadata
+from app.storage.database import Write, direct, metadata
 
 sources = sa.Table("sources", metadata, sa.Column("name", sa.Text, primary_key=True))
 
 
 def register(write: Write, names: set[str]) -> int:
     """Add those that are new, and count them all."""
-    known = set(write.connection.exec_driver_sql("SELECT name FROM sources").scalars())
+    known = {name for (name,) in direct(write.connection, "SELECT name FROM sources")}
     if new := names - known:
         write.connection.execute(sources.insert(), [{"name": name} for name in new])
     return len(known) + len(new)

@@ -9,8 +9,9 @@ from app.services import fetching, regions
 from app.services.service import system_clock
 from tests import service as real
 from tests.clients.stand_ins import PROVIDERS, Geonet, Ingv, Reply, quake, serving
+from tests.predictors.test_intake import PROFILE
 from tests.processes import wait_until
-from tests.service import NOW_US, environment, sqlite_only
+from tests.service import NOW_US, environment, sqlite_only, variant
 
 START_US = NOW_US - 90 * DAY_US
 PERIOD = "--start", to_iso(START_US), "--end", to_iso(NOW_US)
@@ -100,7 +101,7 @@ def test_feeds_are_added_listed_and_removed(service, bundle, client):
 
 @pytest.mark.slow
 def test_serve_follows_a_feed_converts_it_and_shows_its_failure(settings, service, bundle):
-    regions.activate(service, "italy", bundle)
+    regions.activate(service, "italy", variant(bundle, profile=PROFILE))
     now_us = system_clock()
     with serving(Ingv(quake(n, now_us - n * HOUR_US) for n in range(1, 2000))) as server:
         run("feed", "add", server.url, "--every", 1, env=environment(settings))

@@ -69,6 +69,13 @@ def test_a_box_may_cross_the_date_line_or_circle_the_globe(agency, west, east, e
         assert set(read(service, agency, Search(west, -38, east, -36, 2.0))) == expected
 
 
+def test_a_preset_whose_server_refuses_our_limit_still_gets_everything():
+    with serving(Ingv(quake(n, START_US + n * HOUR_US) for n in range(333))) as service:
+        service.takes_limit = False
+        assert len(read(service, "ingv")) == 333
+    assert sum("limit" in query for query in service.queries) == 1
+
+
 def test_a_quiet_quarter_century_takes_few_requests():
     with serving(Ingv()) as service:
         read(service, "ingv", days=25 * 365)
@@ -88,6 +95,8 @@ def test_a_service_that_always_says_too_much_is_given_up_on():
         ("ingv", lambda r: Reply(200, r.body, {"Content-Length": len(r.body) + 50})),
         ("ingv", lambda r: Reply(200, r.body[:-4], {"Content-Length": None})),
         ("ingv", lambda r: Reply(200, r.body[:-27])),
+        ("ingv", lambda r: Reply(200, "", {"Content-Length": None})),
+        ("ingv", lambda r: Reply(200, r.body.replace("|42.8|", "|north|"))),
         ("ingv", lambda r: Reply(200, "<html><body>Back soon</body></html>")),
         ("usgs", lambda r: Reply(200, r.body[:-30])),
         (None, lambda r: Reply(r.status, r.body[:-30])),
