@@ -15,18 +15,15 @@ def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
 
     from app import logs, worker
     from app.main import create_app
-    from app.services.demo import Demo
+    from app.services.demo import open_demo
     from app.services.jobs import Job
-    from app.services.service import open_service
     from app.settings import Settings
 
     # The keys stay the usual ones, so that `quakecast key` serves for the demo too.
     folder = Settings().data_dir / "demo"
     settings = Settings(database_url=SecretStr(f"sqlite:///{folder / 'quakecast.db'}"))
     logs.configure(settings)
-    with open_service(settings, label="simulated") as service:
-        simulation = Demo(service, np.random.default_rng())
-        simulation.release(service)
+    with open_demo(settings, np.random.default_rng()) as (service, simulation):
         typer.echo(f"Simulated events, kept in {folder}. Open http://{host}:{port}/", err=True)
         jobs = [*worker.standard_jobs(service), Job(simulation.release, pause_s=1)]
         run_server(create_app(service, jobs), host, port)

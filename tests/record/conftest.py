@@ -7,6 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from app.seismology.times import HOUR_US
+from app.services.replay import Playback
+from tests.service import NOW_US, simulated_events
+
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
@@ -64,3 +68,12 @@ def receiver(monkeypatch):
     server.may_answer.set()
     server.shutdown()
     server.server_close()
+
+
+@pytest.fixture
+def played(italy, bundle, clock):
+    """`italy` after two more days of simulated events, with their forecasts on record."""
+    end_us = NOW_US + 48 * HOUR_US
+    events = simulated_events(bundle, days=2, end_us=end_us, seed=1)
+    Playback(italy, clock, events, end_us).advance(end_us)
+    return italy

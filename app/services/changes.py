@@ -1,0 +1,54 @@
+"""What was stored after a given commit: revisions of events, and forecasts put on record."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.services.events import EventAnswer
+from app.services.service import Service
+from app.storage import arrivals, events, forecasts
+
+AT_ONCE = 500
+MAX_BACKLOG = 20_000  # revisions; past it, fetching anew is quicker than catching up
+
+
+class Change(NamedTuple):
+    sequence: int
+    kind: str
+    json: str
+    regions: frozenset[str] | None  # those that it concerns; None is all
+
+
+class Changes(NamedTuple):
+    found: list[Change]
+    version: int  # to continue from
+    more: bool
+
+
+def after(service: Service, version: int) -> Changes:
+    """The next changes in commit order, which is the same on every replica."""
+    head = service.database.version()
+    if head == version:
+        return Changes([], head, False)
+    with service.database.read() as connection:
+        if version > head or arrivals.more_than(connection, MAX_BACKLOG, version):
+            return Changes([Change(head, "gap", "{}", None)], head, False)
+        revisions = events.after(connection, version, AT_ONCE)
+        records = forecasts.after(connection, version, AT_ONCE)
+
+    places = np.reshape([(r.event.latitude, r.event.longitude) for r in revisions], (-1, 2)).T
+    inside = {
+        name: service.regions.bundle(activation.bundle_id).manifest.area.contains(*places)
+        for name, activation in service.regions.active().items()
+    }
+    found = [
+        Change(sequence, "forecast", document.decode(), frozenset([region]))
+        for sequence, region, document in records
+    ]
+    for row, revision in enumerate(revisions):
+        regions = frozenset(name for name in inside if inside[name][row])
+        document = EventAnswer.of(revision).model_dump_json()
+        found.append(Change(revision.sequence, "event", document, regions))
+    found = sorted(change for change in found if change.sequence <= head)[:AT_ONCE]
+    more = len(found) == AT_ONCE
+    return Changes(found, found[-1].sequence if more else head, more)

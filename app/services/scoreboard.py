@@ -1,0 +1,197 @@
+"""How the forecasts on record have turned out."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from app.errors import InvalidInput
+from app.predictors.bundle import Bundle
+from app.predictors.distribution import probability_of
+from app.predictors.manifest import MODELS
+from app.predictors.rules import Kind
+from app.predictors.scoring import MIN_ACTIVE_WINDOWS, Scores, score
+from app.seismology.arrays import Floats, Ints
+from app.seismology.times import HOUR_US, to_datetime, to_us
+from app.services import forecast_log, outcomes
+from app.services.issuing import GRACE_US, NUMBERS, Trigger
+from app.services.outcomes import Outcomes
+from app.services.service import Service
+from app.storage import forecasts
+from app.storage.forecasts import Selection
+
+_COLUMNS = ("start_us", "bundle_id", "status", "rules", "numbers")
+
+
+class LeftOut(BaseModel):
+    """Records that are not scored, each under the first of these reasons that applies."""
+
+    stale: int = Field(description="Issued on stale data.")
+    other_mc: int = Field(description="Issued for another Mc than the period's last record.")
+    pending: int = Field(description="Not over yet, or not yet read from a feed.")
+    unobserved: int = Field(description="Empty, but within a silence too long to be believed.")
+
+
+class RuleScore(BaseModel):
+    id: str
+    bundle: str
+    kind: Kind
+    text: str
+    confidence: float | None = Field(description="Its share of hits before it was served.")
+    hits: int
+    misses: int
+    pending: int
+
+
+class Scoreboard(Scores, frozen=True):
+    region: str
+    start: datetime | None = Field(description="Of the first record in the period.")
+    end: datetime | None = Field(description="Of the last record in the period.")
+    trigger: Trigger
+    summary: str
+    left_out: LeftOut
+    missing_hours: int = Field(description="Hours since the first record that have none.")
+    in_sample: int = Field(description="Scored windows that their bundle was fitted on.")
+    rules: list[RuleScore]
+
+
+class Scoreboards(BaseModel):
+    scores: list[Scoreboard]
+
+
+def scoreboards(
+    service: Service,
+    name: str | None = None,
+    start_us: int | None = None,
+    end_us: int | None = None,
+    trigger: Trigger = "hourly",
+) -> Scoreboards:
+    """Of one region or of all, over the records whose window starts in `[start, end)`."""
+    if start_us is not None and end_us is not None and start_us >= end_us:
+        raise InvalidInput("end: must be later than start")
+    names = service.regions.active() if name is None else [forecast_log.region_name(service, name)]
+    boards = [_scoreboard(service, each, start_us, end_us, trigger) for each in names]
+    return Scoreboards(scores=boards)
+
+
+def _scoreboard(
+    service: Service, name: str, start_us: int | None, end_us: int | None, trigger: Trigger
+) -> Scoreboard:
+    selection = Selection(name, start_us, end_us, trigger)
+    with service.database.read() as connection:
+        starts, bundle_ids, statuses, fired, numbers = forecasts.columns(
+            connection, selection, _COLUMNS
+        )
+    starts_us = np.array(starts, np.int64)
+    bundles = {service.regions.bundle(b): rows for b, rows in _rows_by_value(bundle_ids).items()}
+    mc = service.regions.bundle(bundle_ids[-1]).manifest.mc if bundles else 0.0
+    found = _outcomes(service, name, bundles, starts_us)
+
+    stale = np.array(statuses, object) == "stale"
+    other_mc, in_sample = np.zeros((2, len(starts_us)), bool)
+    for bundle, rows in bundles.items():
+        other_mc[rows] = bundle.manifest.mc != mc
+        in_sample[rows] = starts_us[rows] < to_us(bundle.manifest.span.end)
+    scored, left_out = np.ones(len(starts_us), bool), {}
+    reasons = stale, other_mc, found["pending"], found["unobserved"]
+    for reason, applies in zip(LeftOut.model_fields, reasons, strict=True):
+        left_out[reason] = int(np.count_nonzero(scored & applies))
+        scored &= ~applies
+
+    hazard = np.frombuffer(b"".join(numbers), NUMBERS)["hazard"][scored].astype(float)
+    exceedances: dict[str, Floats] = {m: probability_of(hazard[:, k]) for k, m in enumerate(MODELS)}
+    scores = score(starts_us[scored], found["largest"][scored], exceedances, mc=mc)
+    fitted_on = int(np.count_nonzero(in_sample & scored))
+    return Scoreboard(
+        **vars(scores),
+        region=name,
+        start=to_datetime(starts[0]) if starts else None,
+        end=to_datetime(starts[-1] + HOUR_US) if starts else None,
+        trigger=trigger,
+        summary=_summary(scores, fitted_on, service.label),
+        left_out=LeftOut(**left_out),
+        missing_hours=_missing_hours(service, name, start_us, end_us),
+        in_sample=fitted_on,
+        rules=[
+            rule_score
+            for bundle, rows in bundles.items()
+            for rule_score in _rule_scores(bundle, rows[~stale[rows]], fired, found)
+        ],
+    )
+
+
+def _rows_by_value(values: Sequence[str]) -> dict[str, Ints]:
+    rows = defaultdict(list)
+    for row, value in enumerate(values):
+        rows[value].append(row)
+    return {value: np.array(its) for value, its in rows.items()}
+
+
+def _outcomes(
+    service: Service, name: str, bundles: dict[Bundle, Ints], starts_us: Ints
+) -> Outcomes:
+    """Each record is judged on the area and the magnitude scale that it was issued for."""
+    groups = defaultdict(list)
+    for bundle in bundles:
+        groups[outcomes.basis(bundle)].append(bundle)
+    found = np.zeros(len(starts_us), outcomes.OUTCOMES)
+    for alike in groups.values():
+        rows = np.concatenate([bundles[bundle] for bundle in alike])
+        found[rows] = outcomes.outcomes(service, name, alike[-1], starts_us[rows])
+    return found
+
+
+def _rule_scores(
+    bundle: Bundle, rows: Ints, fired: Sequence[str], found: Outcomes
+) -> Iterator[RuleScore]:
+    firings = defaultdict(list)
+    for row in rows.tolist():
+        for rule_id in fired[row].split():
+            firings[rule_id].append(row)
+    for rule in bundle.rules:
+        if rule.qualifies:
+            hits, misses = outcomes.hits_and_misses(rule, found[firings[rule.id]])
+            yield RuleScore(
+                **rule.model_dump(include={"id", "kind", "text", "confidence"}),
+                bundle=bundle.id,
+                hits=hits,
+                misses=misses,
+                pending=len(firings[rule.id]) - hits - misses,
+            )
+
+
+def _missing_hours(service: Service, name: str, start_us: int | None, end_us: int | None) -> int:
+    """From the region's first record to now; to its last if it is removed or was a replay."""
+    with service.database.read() as connection:
+        first = forecasts.page(connection, Selection(name), limit=1)
+        if not first:
+            return 0
+        until_us = service.clock() - GRACE_US
+        if service.label == "replay" or name not in service.regions.active():
+            (last,) = forecasts.page(connection, Selection(name, newest_first=True), limit=1)
+            until_us = last.start_us
+        since_us = first[0].start_us if start_us is None else max(first[0].start_us, start_us)
+        until_us = until_us if end_us is None else min(until_us, end_us)
+        issued = forecasts.count(connection, Selection(name, since_us, until_us, "hourly"))
+    return len(range(-(-since_us // HOUR_US) * HOUR_US, until_us, HOUR_US)) - issued
+
+
+def _summary(scores: Scores, in_sample: int, label: str | None) -> str:
+    origin = {"simulated": "Simulated data. ", "replay": "Replay. "}.get(label or "", "")
+    if not scores.models:
+        return (
+            f"{origin}Too few windows to score: {scores.active_windows} of {scores.windows:,} "
+            f"had an event, and {MIN_ACTIVE_WINDOWS} are needed."
+        )
+    lstm = scores.models["lstm"]
+    constant, etas = (
+        "better than" if gain.low > 0 else "worse than" if gain.high < 0 else "about as well as"
+        for gain in (lstm.gain_over_constant, lstm.gain_over_etas)
+    )
+    caveat = f" {in_sample:,} of them were fitted on, which flatters the scores." * bool(in_sample)
+    return (
+        f"{origin}Over {scores.windows:,} windows, the LSTM did {constant} a constant rate "
+        f"and {etas} ETAS.{caveat}"
+    )

@@ -1,0 +1,93 @@
+"""Fitting a challenger to a region's bundle, and activating it only if it proves better."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.errors import InvalidInput
+from app.predictors.bundle import Bundle
+from app.predictors.forecaster import Forecaster
+from app.predictors.scoring import Gain, gain
+from app.seismology.catalog import Catalog
+from app.seismology.times import DAY_US, HOUR_US, to_datetime, to_us
+from app.seismology.windows import hourly_starts, largest_magnitudes
+
+MIN_NEW_DAYS = 30  # that a challenger must have learned from, beyond the active bundle's span
+
+
+@dataclass(frozen=True)
+class Verdict:
+    winner: Bundle | None  # the challenger, if it won
+    reason: str
+
+
+def challenge(active: Bundle, catalog: Catalog, *, trial_days: int, seed: int = 0) -> Verdict:
+    """Fit on all but the last `trial_days` of `catalog`, and compare the two bundles on those.
+
+    The challenger wins if the 95% interval of its gain lies above zero. It is then served as it
+    was tried, without a further fit. `catalog` holds the events that `active` counts.
+    """
+    if not len(catalog):
+        return Verdict(None, "the region has no events")
+    manifest = active.manifest
+    end_us = int(catalog.time_us[-1]) // HOUR_US * HOUR_US
+    split_us = end_us - trial_days * DAY_US
+    if split_us < to_us(manifest.span.end) + MIN_NEW_DAYS * DAY_US:
+        return Verdict(
+            None,
+            f"it was fitted up to {manifest.span.end:%Y-%m-%d} and the events end on "
+            f"{_day(end_us)}. A challenger needs {MIN_NEW_DAYS} newer days to learn from, and then "
+            f"{trial_days} that neither was fitted on",
+        )
+
+    from training.fitting import fit  # torch is slow to import, and most runs end above
+
+    try:
+        challenger = fit(
+            catalog,
+            mc=manifest.mc,
+            until_us=split_us,
+            area=manifest.area,
+            bin_width=manifest.bin_width,
+            seed=seed,
+            credit=manifest.credit,
+            magnitude_type=manifest.profile.magnitude_type,
+            conversion=manifest.profile.conversion,
+        )
+    except InvalidInput as error:
+        return Verdict(
+            None, f"no challenger could be fitted: {str(error).partition('. ')[0].rstrip('.')}"
+        )
+    period = f"from {_day(split_us)} to {_day(end_us)}, which neither was fitted on"
+    margin = _margin(challenger, active, catalog, split_us, end_us)
+    if margin is None:
+        return Verdict(None, f"too few hours had an event {period}")
+    won = margin.low > 0
+    return Verdict(
+        challenger if won else None,
+        f"the challenger was {'' if won else 'not '}clearly better {period}. It gained "
+        f"{margin.value:+.3f} nats per hour with an event (95%: {margin.low:+.3f} to "
+        f"{margin.high:+.3f})",
+    )
+
+
+def _margin(
+    ours: Bundle, theirs: Bundle, catalog: Catalog, start_us: int, end_us: int
+) -> Gain | None:
+    """Of the default models. Hours in a hole of the record would reward forecasting silence."""
+    starts_us = hourly_starts(start_us, end_us)
+    silence_us = np.diff(catalog.time_us, prepend=start_us)[catalog.time_us.searchsorted(starts_us)]
+    largest = largest_magnitudes(catalog, starts_us, 1)
+    observed = ~np.isnan(largest) | (silence_us <= theirs.manifest.longest_silence_hours * HOUR_US)
+    starts_us = starts_us[observed]
+    if not len(starts_us):
+        return None
+    exceedances = (
+        Forecaster(bundle, catalog).exceedance(starts_us)[bundle.manifest.default_model]
+        for bundle in (ours, theirs)
+    )
+    return gain(starts_us, largest[observed], *exceedances, mc=theirs.manifest.mc)
+
+
+def _day(time_us: int) -> str:
+    return f"{to_datetime(time_us):%Y-%m-%d}"
