@@ -29,11 +29,14 @@ class _Subtree(NamedTuple):
     split: "tuple[int, float, _Subtree, _Subtree] | None" = None
 
 
-def fit_tree(rows: Floats, targets: Floats, names: Sequence[str], min_rows: int = 4) -> ModelTree:
+def fit_tree(
+    rows: Floats, targets: Floats, names: Sequence[str], min_rows: int = 4, *, clip: bool = False
+) -> ModelTree:
     """Grow, prune and smooth a tree on `(rows, features)`.
 
     A node with fewer than `min_rows` rows is not split (Weka's `-M`). A missing value counts as
-    the mean of its feature's known values, or as 0 if none is known.
+    the mean of its feature's known values, or as 0 if none is known. Weka's trees extrapolate;
+    with `clip`, inputs and predictions stay within the ranges fitted on.
     """
     if rows.shape != (len(targets), len(names)) or not rows.size or not np.isfinite(targets).all():
         raise ValueError("a tree needs rows with a value for each name, and a finite target each")
@@ -64,7 +67,8 @@ def fit_tree(rows: Floats, targets: Floats, names: Sequence[str], min_rows: int 
         return _Subtree(count, model, *below, tested, (feature, threshold, left, right))
 
     root = _smoothed(grow(table, order), names, np.zeros(len(names) + 1), 1.0)
-    return ModelTree(features=tuple(names), means=tuple(means), root=root)
+    ranges = zip(table.min(axis=0), table.max(axis=0), strict=True) if clip else ()
+    return ModelTree(features=tuple(names), means=tuple(means), ranges=tuple(ranges), root=root)
 
 
 def _expected_error(rows: int, error: float, parameters: int) -> float:

@@ -56,7 +56,7 @@ def walk(node: Node) -> Iterator[Node]:
 
 @dataclass(frozen=True)
 class Explanation:
-    """How one row was answered. In `values`, each `missing` feature has its training mean."""
+    """How one row was answered. `values` are the features as used: filled in, and in range."""
 
     path: list[Split]
     leaf: Leaf
@@ -66,16 +66,24 @@ class Explanation:
 
 
 class ModelTree(_Part):
-    """A fitted tree. A missing (not finite) value counts as its feature's training mean."""
+    """A fitted tree. A missing (not finite) value counts as its feature's training mean.
+
+    Leaves are unbounded lines. With `ranges`, a `(low, high)` for each feature and last for the
+    target, inputs and prediction are kept within them.
+    """
 
     features: tuple[str, ...]
     means: tuple[float, ...]
+    ranges: tuple[tuple[float, float], ...] = ()
     root: Node
 
     @model_validator(mode="after")
-    def _uses_only_its_features(self) -> Self:
+    def _is_consistent(self) -> Self:
         if not len(set(self.features)) == len(self.features) == len(self.means):
             raise ValueError("a tree needs distinct features, each with a mean")
+        in_order = all(low <= high for low, high in self.ranges)
+        if not in_order or len(self.ranges) not in (0, len(self.features) + 1):
+            raise ValueError("ranges need a low and a high for each feature and for the target")
         for node in walk(self.root):
             used = [node.feature] if isinstance(node, Split) else node.coefficients
             if unknown := set(used).difference(self.features):
@@ -96,8 +104,12 @@ class ModelTree(_Part):
         missing = [name for name, value in values.items() if not math.isfinite(value)]
         for name in missing:
             values[name] = self.means[self.features.index(name)]
+        for name, (low, high) in zip(self.features, self.ranges, strict=False):
+            if not low <= values[name] <= high:
+                values[name] = low if values[name] < low else high
         path, node = [], self.root
         while isinstance(node, Split):
             path.append(node)
             node = node.left if values[node.feature] <= node.threshold else node.right
-        return Explanation(path, node, values, missing, node.value(values))
+        low, high = self.ranges[-1] if self.ranges else (-math.inf, math.inf)
+        return Explanation(path, node, values, missing, min(max(node.value(values), low), high))

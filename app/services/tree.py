@@ -17,7 +17,7 @@ LABELS = {indicator.name: indicator.label for indicator in INDICATORS}
 class Step(BaseModel):
     feature: str
     label: str
-    value: float = Field(description="The feature's value, or its training mean if `missing`.")
+    value: float = Field(description="As used: in the fitted range, or the mean if `missing`.")
     missing: bool
     operator: Literal["<=", ">"]
     threshold: float
@@ -28,8 +28,8 @@ class TreeAnswer(BaseModel):
     bundle: str
     at: datetime
     magnitude: float = Field(
-        description="The forecast's `models.tree`: the equation's value, kept between Mc and the "
-        "largest magnitude that was fitted on."
+        description="The forecast's `models.tree`: the equation's value, kept within the "
+        "magnitudes that were fitted on."
     )
     path: list[Step] = Field(description="From the root to the leaf; empty if they are one.")
     leaf: Leaf
@@ -45,8 +45,8 @@ def explain(
 ) -> TreeAnswer:
     start_us = forecasts.window_start(service, at_us, known_us)
     with service.regions.view(name, known_us) as region:
-        tree, indicators = region.bundle.tree, region.forecaster.indicators.at(start_us)
-        found = tree.explain(indicators[0])
+        tree = region.bundle.tree
+        found = tree.explain(region.forecaster.indicators.at(start_us)[0])
         path = [
             Step(
                 feature=split.feature,
@@ -62,7 +62,7 @@ def explain(
             region=region.name,
             bundle=region.bundle.id,
             at=to_datetime(start_us),
-            magnitude=round(float(region.forecaster.tree_magnitudes(indicators)[0]), 2),
+            magnitude=round(found.prediction, 2),
             path=path,
             leaf=found.leaf,
             equation=f"M = {found.leaf.equation()}",

@@ -19,7 +19,8 @@ ROOT = {"feature": "events_1h", "threshold": 0.5, "left": QUIET, "right": BUSY}
 
 @pytest.fixture
 def planted(service, bundle):
-    tree = ModelTree(features=NAMES, means=[2.2] * len(NAMES), root=ROOT)
+    ranges = [(0, 100)] * len(NAMES) + [(1.5, 5.5)]
+    tree = ModelTree(features=NAMES, means=[2.2] * len(NAMES), ranges=ranges, root=ROOT)
     with zipfile.ZipFile(io.BytesIO(bundle.content)) as archive:
         models = bundle.models.model_copy(update={"tree": tree})
         content = write_bundle(bundle.manifest, models, archive.read(NETWORK))
@@ -43,11 +44,11 @@ def test_an_event_moves_the_path_to_another_leaf_and_not_that_of_an_earlier_time
 
 
 @pytest.mark.usefixtures("planted")
-def test_the_magnitude_is_the_forecasts_and_stops_at_the_largest_fitted(client, bundle):
+def test_the_magnitude_is_the_forecasts_and_stops_at_the_largest_fitted(client):
     client.post("/v1/events", json=report(magnitude=6.0)).raise_for_status()
     magnitude = client.get("/v1/tree").json()["magnitude"]
     assert magnitude == client.get("/v1/forecast").json()["models"]["tree"]
-    assert magnitude == bundle.manifest.largest_magnitude
+    assert magnitude == 5.5
 
 
 def test_an_unknown_region_has_no_tree(client):

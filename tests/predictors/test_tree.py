@@ -38,6 +38,8 @@ def test_a_tree_survives_json():
         {"means": [0.5]},
         {"means": [0.5, math.nan]},
         {"features": ["a", "a"]},
+        {"ranges": [(0, 1), (0, 1)]},
+        {"ranges": [(0, 1), (0, 1), (2, 1)]},
         {"root": ROOT | {"feature": "c"}},
         {"root": ROOT | {"threshold": math.nan}},
         {"root": ROOT | {"left": 0}},

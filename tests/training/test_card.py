@@ -92,6 +92,6 @@ def test_the_drawn_tree_puts_each_equation_under_its_condition(card, bundle):
     planted = replace(bundle, models=bundle.models.model_copy(update={"tree": tree}))
     branches = card(planted, Catalog.of()).find_class("tree")[0].iter("li")
     assert list(map(words, branches)) == [
-        "time since the last event ≤ 2.5 hoursM = 3 - 1 * b_value 7 hours",
-        "time since the last event > 2.5 hoursM = 4 - 1 * b_value 7 hours",
+        "time since the last event ≤ 2.5 hours equation, fitted on 7 hours M = 3 - 1 * b_value",
+        "time since the last event > 2.5 hours equation, fitted on 7 hours M = 4 - 1 * b_value",
     ]

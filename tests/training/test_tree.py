@@ -36,6 +36,15 @@ def test_a_plane_is_one_leaf_with_its_equation():
     assert tree.predict(np.array([[10.0, 5, 99]])) == pytest.approx([6], abs=1e-6)
 
 
+def test_a_clipped_tree_keeps_inputs_and_prediction_to_the_fitted_ranges():
+    rows = ROWS[:, :2]
+    targets = rows[:, 0] - rows[:, 1]
+    tree = fit_tree(rows, targets, "ab", clip=True)
+    expected = [rows[:, 0].max() - 0.5, targets.min()]
+    assert tree.predict(np.array([[99, 0.5], [-99, 99]])) == pytest.approx(expected)
+    assert tree.explain([99, 0.5]).values == {"a": rows[:, 0].max(), "b": 0.5}
+
+
 def test_a_planted_step_is_the_first_split():
     tree = fit_tree(ROWS, 5 * (ROWS[:, 7] > 0.4) + ROWS[:, 0], NAMES)
     assert (tree.root.feature, tree.root.threshold) == ("h", pytest.approx(0.4, abs=0.005))

@@ -7,7 +7,8 @@ import typer
 
 from app.errors import InvalidInput
 from app.formats.options import Column, DayFirst, Files, ReadOptions, SkipBadRows
-from training.cli.options import Json, Seed, box, numbers, read
+from app.terminal import box, numbers
+from training.cli.options import Json, Seed, read
 
 if TYPE_CHECKING:
     from training.papers.report import Report
