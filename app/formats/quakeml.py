@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import IO, Any
 
 from lxml import etree
@@ -20,18 +21,14 @@ _FIELDS = (
 _NO_ENTITIES = "the XML has a DOCTYPE or entities; QuakeML needs neither, and they are refused"
 _NO_ORIGIN = "the event has no origin"
 
+_NAMES = (
+    "event origin magnitude description preferredOriginID preferredMagnitudeID type text time "
+    "latitude longitude depth mag value evaluationStatus creationInfo creationTime agencyID"
+)
+_ESCAPE = re.compile(r"~(10[0-9a-f]{4}|(?!d[89a-f]..~)[1-9a-f][0-9a-f]{0,4})~")  # of a character
+
+_Tags = SimpleNamespace  # each of `_NAMES` in the document's namespace
 Element = Any  # lxml's own type is private
-
-
-class _Tags:
-    """Qualified names, made once for a document's namespace."""
-
-    def __init__(self, prefix: str) -> None:
-        self.prefix = prefix
-
-    def __getattr__(self, name: str) -> str:
-        setattr(self, name, self.prefix + name)
-        return self.prefix + name
 
 
 def read_quakeml(file: IO[bytes]) -> Cells:
@@ -39,13 +36,13 @@ def read_quakeml(file: IO[bytes]) -> Cells:
 
 
 def _rows(file: IO[bytes]) -> Iterator[tuple[Any, ...]]:
+    # Leave collect_ids alone: turning it off makes libxml2 load an outside DTD.
     parser: Any = etree.XMLPullParser(
         tag="{*}event",
         resolve_entities=False,
         no_network=True,
         remove_blank_text=True,
         remove_comments=True,
-        collect_ids=False,
     )
     tags, pending = None, 0
     try:
@@ -55,7 +52,8 @@ def _rows(file: IO[bytes]) -> Iterator[tuple[Any, ...]]:
             for _, event in parser.read_events():
                 if tags is None:
                     _check_document(event.getroottree())
-                    tags = _Tags(event.tag.removesuffix("event"))
+                    namespace = event.tag.removesuffix("event")
+                    tags = _Tags(**{name: namespace + name for name in _NAMES.split()})
                 if event.tag == tags.event:
                     yield _row(event, tags)
                     pending, last = 0, event
@@ -67,7 +65,7 @@ def _rows(file: IO[bytes]) -> Iterator[tuple[Any, ...]]:
     except etree.XMLSyntaxError as error:
         if "depth in document" in error.msg:
             raise TooLarge("the XML is nested more than 256 deep") from None
-        if re.search("amplification|external entity|entity.* loop", error.msg):
+        if re.search("(?i)entity (ampli|nest|ref.* loop)|external entity", error.msg):
             raise InvalidInput(_NO_ENTITIES) from None
         raise InvalidInput(f"the XML is broken or cut short: {error.msg}") from None
 
@@ -128,11 +126,12 @@ def _preferred(choices: list[Element], named: Element, tags: _Tags) -> dict[str,
     return {part.tag: part for part in choices[0]} if choices else {}
 
 
-def _value(quantity: Element, tags: _Tags) -> str | None:
-    if quantity is not None and len(quantity):
+def _value(quantity: Element, tags: _Tags) -> Any:
+    try:
         first = quantity[0]
-        return first.text if first.tag == tags.value else quantity.findtext(tags.value)  # type: ignore[no-any-return]
-    return None
+    except (TypeError, IndexError):  # absent, or empty
+        return None
+    return first.text if first.tag == tags.value else quantity.findtext(tags.value)
 
 
 def _text(element: Element) -> str | None:
@@ -152,12 +151,9 @@ def _updated(
 
 
 def _identity(uri: str, agency: str | None) -> tuple[str, str | None]:
-    """The id and the source. Our own export escapes a character as `~hex~`."""
+    """The id and the source."""
     if uri.startswith(OUR_IDS):
-        return re.sub(
-            r"~(10[0-9a-f]{4}|(?!d[89a-f]..~)[1-9a-f][0-9a-f]{0,4})~",
-            lambda m: chr(int(m[1], 16)),
-            uri[len(OUR_IDS) :],
-        ), agency
+        name = uri.removeprefix(OUR_IDS)
+        return _ESCAPE.sub(lambda m: chr(int(m[1], 16)), name) if "~" in name else name, agency
     authority = uri.partition(":")[2].lstrip("/").partition("/")[0]
     return short_id(uri), publisher(authority) or (agency and agency.lower())

@@ -25,6 +25,7 @@ _CSEP_COLUMNS = "lon lat mag time depth catalog event_id"
 
 JOINT = "\x1f"  # between the cells of a record, whatever separated them in the file
 _BATCH_CHARACTERS = 1 << 22
+_SAMPLE_ROWS = 40  # that may show what a column holds, and whose catalog it is
 _SEPARATORS = "|\t;, "
 _COMMENT = r"^\s*(#|%|//|\()"  # or units in brackets
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|NaN|nan")
@@ -127,12 +128,8 @@ def read_records(
     first = next(batches, None)
     if first is None or first.is_empty():
         raise NoHeader("the file is empty")
-    rows = [
-        [cell.strip().strip("\ufeff") for cell in record.split(JOINT)[:MAX_COLUMNS]]
-        for record in first["record"].head(MAX_TITLE_LINES)
-    ]
-    start, names = _header_row(rows, chosen)
-    rows = rows[start:]
+    start, names = _header_row(map(_cells, first["record"].head(MAX_TITLE_LINES)), chosen)
+    rows = [_cells(record) for record in first["record"].slice(start, _SAMPLE_ROWS)]
     if "Catalog" in names and any(CONTRIBUTOR in row for row in rows):
         chosen = {"source": "Catalog", **chosen}
     header = understand(names, rows, chosen)
@@ -145,9 +142,15 @@ def read_records(
     return Cells((_fields(batch, header, agency, ragged) for batch in body), header=header)
 
 
-def _header_row(rows: list[list[str]], chosen: Mapping[str, str]) -> tuple[int, list[str]]:
+def _cells(record: str) -> list[str]:
+    return [cell.strip().strip("\ufeff") for cell in record.split(JOINT)[:MAX_COLUMNS]]
+
+
+def _header_row(top: Iterator[list[str]], chosen: Mapping[str, str]) -> tuple[int, list[str]]:
     """The row at which the events start, and the names of their columns."""
-    for i, names in enumerate(rows):
+    rows = []
+    for i, names in enumerate(top):
+        rows.append(names)
         if implied := _implied_names(names):
             # Rows above this one may be faulty events, and must not pass for titles.
             wide = (n for n, row in enumerate(rows) if 2 * sum(map(bool, row)) > len(implied))
@@ -155,7 +158,7 @@ def _header_row(rows: list[list[str]], chosen: Mapping[str, str]) -> tuple[int, 
         if _is_header(fields_named(names, chosen)):
             if all(name.isdecimal() for name in chosen.values()) and not fields_named(names, {}):
                 return i, [str(n + 1) for n in range(len(names))]
-            below = [*(rows[i + 1] if i + 1 < len(rows) else []), *[""] * len(names)][: len(names)]
+            below = [*next(top, []), *[""] * len(names)][: len(names)]
             if _are_units(below):
                 return i + 2, [f"{n} ({u})" if u else n for n, u in zip(names, below, strict=True)]
             return i + 1, names
@@ -189,17 +192,14 @@ def _implied_names(row: Sequence[str]) -> list[str]:
 def _fields(batch: pl.DataFrame, header: Header, agency: str | None, ragged: bool) -> pl.DataFrame:
     names, record = header.names, batch["record"]
     cells = record.str.split(JOINT)
-    fields = {field: cells.list.get(i, null_on_oob=True) for field, i in header.columns.items()}
-    if agency:
-        fields["source"] = pl.repeat(agency, len(batch), eager=True)
-        if "id" in fields and fields["id"].str.starts_with("smi:").any():
-            fields["id"] = fields["id"].map_elements(short_id, pl.String)
-    if header.scale:
-        fields["magnitude_type"] = pl.repeat(header.scale, len(batch), eager=True)
-    frame = pl.DataFrame({"line": batch["line"], **fields})
+    fields = {f: pl.lit(cells).list.get(i, null_on_oob=True) for f, i in header.columns.items()}
+    constants = {"source": agency, "magnitude_type": header.scale}
+    frame = batch.select("line", **fields | {f: pl.lit(c) for f, c in constants.items() if c})
+    if agency and "id" in frame and str(frame["id"].first()).startswith("smi:"):
+        frame = frame.with_columns(frame["id"].map_elements(short_id, pl.String))
 
     # Files that were joined end to end repeat the header.
-    dropped = fields["latitude"].str.strip_chars().eq_missing(names[header.columns["latitude"]])
+    dropped = frame["latitude"].str.strip_chars().eq_missing(names[header.columns["latitude"]])
     count, width = cells.list.len(), max(i for i, name in enumerate(names) if name) + 1
     if (count != len(names)).any():
         filled = record.str.strip_chars_end(f"{JOINT} \n").str.count_matches(JOINT) + 1
@@ -209,4 +209,4 @@ def _fields(batch: pl.DataFrame, header: Header, agency: str | None, ragged: boo
         dropped |= ~fits & record.str.contains(_COMMENT)
         miscount = pl.format(f"the header has {width} cells, but this row has {{}}", pl.lit(count))
         frame = frame.with_columns(problem=pl.when(~fits & (not ragged)).then(miscount))
-    return frame.filter(~dropped)
+    return frame.filter(~dropped) if dropped.any() else frame

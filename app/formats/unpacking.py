@@ -36,7 +36,7 @@ _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"PK\x03\x04": _only_member,
 }
 # zipfile raises RuntimeError for a password or a method that it lacks.
-_DAMAGE = (EOFError, OSError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+DAMAGE = (EOFError, OSError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
 def peek(file: IO[bytes], size: int) -> bytes:
@@ -55,7 +55,7 @@ def unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
         raise TooLarge(f"the file is over {MAX_BYTES >> 20} MiB; split it by year")
     try:
         content = _unpack(file, min(max(size * MAX_INFLATION, _SMALL_BYTES), MAX_BYTES))
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise InvalidInput(f"the compressed file cannot be unpacked: {error}") from None
     try:
         yield content

@@ -7,6 +7,7 @@ import polars as pl
 from app.formats import dates
 from app.formats.cells import Cells
 from app.formats.event_types import standard_type
+from app.formats.headers import Header
 from app.formats.options import CLOCK_FIELDS
 
 NUMBERS = ("latitude", "longitude", "depth_km", "magnitude")
@@ -14,6 +15,7 @@ TEXTS = ("id", "magnitude_type", "event_type", "place", "source")
 
 _MISSING = ["", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none", "no calculable"]
 _MISSING += ["NaN", "None", *map(str.upper, _MISSING)]
+_BLANKS = r"[\p{Cc}\u00a0\ufeff\ufffe\uffff]+"
 _RETRACTED = ["deleted", "rejected", "not existing"]
 # What may stand beside a number: 42.1°N, 10 km, ML 2.3. The groups are the number.
 _DECORATED = {
@@ -27,9 +29,8 @@ _DECORATED = {
 def parsed(cells: Cells, day_first: bool | None) -> Iterator[pl.DataFrame]:
     """Batches with the columns of `Event`, `withdrawn`, and each number's and time's `*_text`."""
     usual = cells.header.day_first if cells.header else None
-    negated = cells.header.negated if cells.header else frozenset()
     for batch, order in dates.with_order(map(_tidy, cells.batches), cells.unit, day_first, usual):
-        yield _values(batch, order, negated)
+        yield _values(batch, order, cells.header)
 
 
 def _tidy(batch: pl.DataFrame) -> pl.DataFrame:
@@ -60,9 +61,9 @@ def _time_text(given: list[str]) -> pl.Expr:
     return pl.when(is_whole).then(clock).otherwise(joined).alias("time_text")
 
 
-def _values(batch: pl.DataFrame, day_first: bool, negated: frozenset[str]) -> pl.DataFrame:
+def _values(batch: pl.DataFrame, day_first: bool, header: Header | None) -> pl.DataFrame:
     numbers = {name: _numbers(batch[f"{name}_text"].alias(name)) for name in NUMBERS}
-    numbers |= {name: -numbers[name].abs() for name in negated}
+    numbers |= {name: -numbers[name].abs() for name in (header.negated if header else ())}
     numbers["longitude"] = _wrapped(numbers["longitude"])
     if "depth_m" in batch:
         batch = batch.with_columns(depth_km_text="depth_m")
@@ -72,7 +73,7 @@ def _values(batch: pl.DataFrame, day_first: bool, negated: frozenset[str]) -> pl
     else:
         time_us = dates.parse_times(batch["time_text"], day_first)
 
-    texts = {name: _texts(batch[name]) for name in TEXTS}
+    texts = {name: _texts(batch[name], header) for name in TEXTS}
     texts["id"] = texts["id"].str.replace(r"^(\d{5,})\.0$", "$1")  # pandas made it a float
     types = {name: standard_type(name) for name in set(texts["event_type"].unique()) - {None}}
     if codes := {name: types[name] for name in types if len(name) == 2}:
@@ -83,7 +84,7 @@ def _values(batch: pl.DataFrame, day_first: bool, negated: frozenset[str]) -> pl
 
     aliases = pl.lit([], pl.List(pl.String))
     if "aliases" in batch:
-        listed = _texts(batch["aliases"]).str.extract_all(r"[^,\s]([^,]*[^,\s])?")
+        listed = _texts(batch["aliases"], header).str.extract_all(r"[^,\s]([^,]*[^,\s])?")
         aliases = other_ids(pl.lit(listed).fill_null([]))
     return batch.with_columns(
         **numbers,
@@ -133,9 +134,11 @@ def _metres(batch: pl.DataFrame) -> pl.Series:
     return _numbers(metres.str.replace(rf"^(-?\d{{1,3}})[{mark}\s](\d{{3}})\b", "$1$2"))
 
 
-def _texts(text: pl.Series) -> pl.Series:
-    """On one line, composed, and without the apostrophe that keeps a formula from running."""
-    if text.null_count() == len(text) or not text.str.contains(r"^'|[^ -~]").any():
+def _texts(text: pl.Series, header: Header | None) -> pl.Series:
+    """On one line, composed, and without the apostrophe that stops a formula in a table."""
+    if text.null_count() == len(text) or not text.str.contains(rf"^'|\p{{M}}|{_BLANKS}").any():
         return text
-    text = text.str.replace_all(r"[\p{Cc}\u00a0\ufeff\ufffe\uffff]+", " ").str.strip_chars()
-    return text.str.normalize("NFC").str.replace(r"^'('*[=+\-@])", "$1").replace("", None)
+    text = text.str.replace_all(_BLANKS, " ").str.strip_chars()
+    if header:
+        text = text.str.replace(r"^'('*\s*[=+\-@])", "$1")
+    return text.str.normalize("NFC").replace("", None)

@@ -1,26 +1,30 @@
-"""Excel workbooks. openpyxl streams the rows and, given defusedxml, refuses XML entities."""
+"""Excel workbooks. openpyxl streams the rows, so a stray cell far away costs no memory."""
 
 import warnings
-import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime, time
 from typing import IO, Any
-from zipfile import BadZipFile
+from zipfile import ZipFile
 
 import openpyxl
+from defusedxml import DTDForbidden
+from defusedxml.ElementTree import ParseError, iterparse
 
 from app.errors import InvalidInput
+from app.formats import unpacking
 from app.formats.cells import Cells, in_batches
 from app.formats.tables import JOINT, MAX_COLUMNS, NoHeader, read_records
 
 # What openpyxl lets through from a broken file. XML parsers raise kinds of SyntaxError.
-_DAMAGE = (BadZipFile, LookupError, OSError, SyntaxError, TypeError, ValueError, zlib.error)
+_DAMAGE = (*unpacking.DAMAGE, LookupError, SyntaxError, TypeError, ValueError)
 
 
 def read_workbook(file: IO[bytes], chosen: Mapping[str, str]) -> list[Cells]:
     """Every visible sheet that holds a catalog."""
     found, refusals = [], []
     try:
+        _refuse_entities(file)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             for sheet in (s for s in book.worksheets if s.sheet_state == "visible"):
@@ -34,11 +38,20 @@ def read_workbook(file: IO[bytes], chosen: Mapping[str, str]) -> list[Cells]:
                     found.append(
                         Cells([*cells.batches], f"sheet {sheet.title!r}, row", cells.header)
                     )
+    except DTDForbidden:
+        raise InvalidInput("the workbook has a DOCTYPE or entities, which are refused") from None
     except _DAMAGE as error:
         raise InvalidInput(f"the workbook cannot be read: {error.__cause__ or error}") from None
     if not found:
         raise InvalidInput("; ".join(refusals[:3]) or "the workbook has no visible sheet")
     return found
+
+
+def _refuse_entities(file: IO[bytes]) -> None:
+    archive = ZipFile(file)
+    for member in archive.infolist():
+        with archive.open(member) as part, suppress(ParseError):  # pictures are not XML
+            next(iterparse(part, ["start"], forbid_dtd=True))
 
 
 def _records(sheet: Any) -> Iterator[tuple[int, str]]:

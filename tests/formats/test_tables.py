@@ -1,0 +1,202 @@
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+from datetime import date, datetime, time
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.errors import InvalidInput
+from app.formats import tables
+from app.formats.reader import read_events
+from tests.formats.samples import PLAIN, events, hypocentres, read, us
+
+EXPECTED = [
+    (us("2016-08-24T01:36:32.5"), 42.7, 13.23, 8.1, 6.0),
+    (us("2016-09-03T10:18:51"), -42.86, -13.21, None, 4.3),
+]
+HEADER, FIRST, SECOND = PLAIN.splitlines(keepends=True)
+
+
+def zipped(content, *names):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+SAVED = {
+    "windows": PLAIN.replace("\n", "\r\n").encode("cp1252"),
+    "old mac": PLAIN.replace("\n", "\r"),
+    "byte-order mark": PLAIN.encode("utf-8-sig"),
+    "unicode text": PLAIN.replace(",", "\t").encode("utf-16"),
+    "semicolons": "sep=;\n" + PLAIN.replace(",", ";").replace(".", ","),
+    "titles": f"Earthquakes of 2016\nLatitude,-50 to 50\n\n{PLAIN}",
+    "empty rows": f"{HEADER}\n{FIRST},,,,,\n  \n{SECOND}\n",
+    "padded": PLAIN.replace(",", " ,\u00a0"),
+    "quoted": "".join('"' + row.replace(",", '", "') + '"\n' for row in PLAIN.splitlines()),
+    "trailing separator": PLAIN.replace("\n", ",\n"),
+    "joined files": f"{HEADER}{SECOND}\ufeff{HEADER}{FIRST}{FIRST}",
+    "units": f"{HEADER}UTC,deg N,deg E,(km),-,\n{FIRST}# checked\n{SECOND}",
+    "decomposed accents": PLAIN.replace("ì", "i\u0300"),
+    "typographic minus": PLAIN.replace(",-", ",\u2212"),
+    "hemispheres": PLAIN.replace("-42.86,-13.21", "42.86°S,13.21 W").replace("8.1", "8.1 km"),
+    "longitudes to 360": PLAIN.replace("-13.21", "346.79"),
+    "gzip": gzip.compress(PLAIN.encode()),
+    "gzip twice": gzip.compress(gzip.compress(PLAIN.encode())),
+    "bzip2": bz2.compress(PLAIN.encode()),
+    "xz": lzma.compress(PLAIN.encode()),
+    "zip": zipped(PLAIN, "events.csv", "__MACOSX/._events.csv"),
+    "italian": """Magnitudo;Località;Data;Ora (UTC);LATITUDINE;Longitudine;Profondità (km)
+        6;Forlì;24/08/2016;01.36.32,5;42,7;13,23;8,1
+        4,3;Cádiz;03/09/2016;10.18.51;-42,86;-13,21;--""".encode("cp1252"),
+    "spanish": """Año,Mes,Día,Hora,Minuto,Segundo,Latitud,Longitud,Prof,Magnitud,Lugar
+        2016,8,24,1,36,"32,5","42,7","13,23","8,1",6,Forlì
+        2016,9,3,10,18,51,"-42,86","-13,21",NaN,"4,3",Cádiz""",
+    "metres": PLAIN.replace("depth_km", "Depth [m]").replace("8.1", '"8,100"'),
+    "workbook": workbook(
+        notes=[["About this file"]],
+        events=[
+            ["Earthquakes"],
+            [],
+            ["Date", "Time", "Lat", "Lon", "Mag", "Place", "Depth"],
+            [date(2016, 8, 24), time(1, 36, 32, 500_000), 42.7, 13.23, 6, "Forlì", 8.1],
+        ],
+        more=[
+            HEADER.split(","),
+            [datetime.fromisoformat("2016-09-03T10:18:51"), -42.86, -13.21, None, "4,3", "Cádiz"],
+        ],
+    ),
+}
+
+
+def test_the_plain_file_gives_its_values():
+    assert hypocentres(PLAIN) == EXPECTED
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_table_gives_the_same_events_and_ids_however_it_was_saved(way):
+    assert events(SAVED[way]) == events(PLAIN)
+
+
+def test_an_accent_far_down_a_windows_file_is_read():
+    content = HEADER + FIRST.replace("ì", "i") * 20_000 + SECOND
+    assert events(content.encode("cp1252"))[1].place == "Cádiz"
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("2016-01-01T00:00:00Z,95,13,5,3,", "the latitude '95' is not between -90 and 90"),
+        ("2016-01-01T00:00:00Z,,13,5,3,", "the latitude is missing"),
+        ("2016-01-01T00:00:00Z,42,400,5,3,", "the longitude '400' is not between"),
+        ("2016-01-01T00:00:00Z,42,13,5,99,", "the magnitude '99' is not between"),
+        ("2016-01-01T00:00:00Z,42,13,5,inf,", "the magnitude 'inf' is not between"),
+        ("2016-01-01T00:00:00Z,42,13,5,{x},", "the magnitude '{x}' is not a number"),
+        ("2016-01-01T00:00:00Z,42,13,8100,3,", "the depth '8100' .* --column depth_m=NAME"),
+        ("2016-01-01T00:00:00Z,42,13,5,3," + "x" * 501, "the place is over 500 characters"),
+        ("2016-01-01T00:00:00Z,42,7,13,2,5,3,Here", "the header has 6 cells, but this row has 8"),
+        ("2016-01-01T00:00:00Z,42,13,5", "the header has 6 cells, but this row has 4"),
+        ("2999-01-01T00:00:00Z,42,13,5,3,", "the time .* is in the future"),
+        (",42,13,5,3,", "the time is missing"),
+    ],
+)
+def test_a_bad_row_is_refused_by_line_and_cause_or_skipped_and_counted(row, cause):
+    two_lines = FIRST.replace("Forlì", '"a\nb"')
+    content = f"Title\n{HEADER}\n{two_lines}{row}\n{SECOND}"
+    with pytest.raises(InvalidInput, match=f"line 6: {cause}"):
+        read(content)
+    reading = read(content, skip_bad_rows=True)
+    assert ([event[1:6] for event in reading], reading.skipped) == (EXPECTED, 1)
+    assert reading.notice.startswith("Skipped 1 bad row: line 6")
+
+
+@pytest.mark.parametrize("place", ["Forlì", '"two\nlines"'])
+def test_lines_are_counted_across_batches(place, monkeypatch):
+    monkeypatch.setattr(tables, "_BATCH_CHARACTERS", 500)
+    content = HEADER + FIRST.replace("Forlì", place) * 50 + "x,1,2,3,4,\n" * 12
+    first_bad = content[: content.index("x,1")].count("\n") + 1
+    with pytest.raises(InvalidInput, match=rf"(?s)12 bad rows:\n  line {first_bad}:.*and 2 more"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "the file is empty"),
+        ("Dear colleague,\nthe catalog follows.", "no header names the time"),
+        (PLAIN.replace("magnitude", "size"), "--column magnitude=NAME"),
+        (PLAIN.replace("latitude", "north"), "--column latitude=NAME"),
+        ("time,lat,lon,ML,Mw\n", "the magnitude could be any of the columns 'ML', 'Mw'"),
+        (PLAIN.replace("Forlì", '"Forlì'), "line 2: a quotation mark is never closed"),
+        ("Local time,lat,lon,mag\n2016-08-24 03:36,42,13,3", "line 2: .* is local by its header"),
+        (gzip.compress(PLAIN.encode())[:-20], "cannot be unpacked"),
+        (zipped(PLAIN, "a.csv", "b.csv"), "the zip holds 2 files"),
+        (zipped("broken", "xl/workbook.xml"), "the workbook cannot be read"),
+        (
+            workbook(days=[["date", "lat", "lon", "mag"], [date(2016, 8, 24), 42, 13, 3]]),
+            "sheet 'days', row 2: .* no time of day",
+        ),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "save it as xlsx or CSV"),
+        ("<html><body>Not found</body></html>", "<html> markup, not QuakeML"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "binary",
+)
+def test_a_file_that_cannot_be_read_in_one_way_is_refused_with_the_cause(content, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read(content)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InvalidInput, match=r"absent\.csv: cannot be opened"):
+        read_events([tmp_path / "absent.csv"])
+
+
+def test_a_header_alone_is_a_catalog_with_no_events():
+    assert len(read(HEADER).catalog()) == 0
+
+
+def test_columns_can_be_chosen_by_name_or_number():
+    content = "when,y,x,z,ML,Mw\n2016-08-24T01:36:32.5Z,42.7,13.23,8100,5.8,6.0\n"
+    chosen = ("time=When", "latitude=y", "longitude=3", "depth_m=z", "magnitude=Mw")
+    assert hypocentres(content, *chosen) == EXPECTED[:1]
+    assert events(content, *chosen)[0].magnitude_type == "Mw"
+    numbered = ("time=1", "latitude=2", "longitude=3", "depth_km=4", "magnitude=5")
+    assert hypocentres(FIRST + SECOND, *numbered) == EXPECTED
+
+
+@pytest.mark.parametrize(("choice", "cause"), [("size=ML", "FIELD=HEADER"), ("mag=ML", "fits 0")])
+def test_a_wrong_column_choice_is_refused(choice, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read(PLAIN, choice)
+
+
+def test_degrees_counted_west_become_negative():
+    content = "time,Lat (S),Lon (°W),mag\n2016-09-03T10:18:51Z,42.86,13.21,4.3"
+    assert hypocentres(content) == EXPECTED[1:]
+
+
+@given(st.lists(st.tuples(st.integers(0, len(PLAIN)), st.binary(max_size=3)), max_size=4))
+def test_a_damaged_table_is_read_or_refused_but_never_crashes(damage):
+    content = bytearray(PLAIN.encode())
+    for position, noise in damage:
+        content[position : position + 2] = noise
+    try:
+        found = events(bytes(content), skip_bad_rows=True)
+    except InvalidInput:
+        return
+    assert all(abs(event.latitude) <= 90 and abs(event.longitude) <= 180 for event in found)
