@@ -102,8 +102,7 @@ def image(tmp_path_factory):
     for stage in "base", "serve":
         built.install(stage)
     assert not re.search("^torch", built.run("api", "pip", "freeze"), re.M)
-    yield built
-    shutil.rmtree(built.folder)
+    return built
 
 
 @pytest.fixture(scope="module")
