@@ -53,7 +53,7 @@ def simulated_events(bundle, days=100, end_us=NOW_US, seed=0):
 
 
 def store(service, events):
-    with service.database.write() as write:
+    with service.database.write(only_events=True) as write:
         return ingestion.ingest(write, events)
 
 

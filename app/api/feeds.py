@@ -1,8 +1,6 @@
 """Feeds. They are added on the command line, so that no request chooses where we connect."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Path
+from fastapi import APIRouter
 from pydantic import BaseModel
 
 from app.api.dependencies import Served
@@ -23,6 +21,6 @@ def list_feeds(service: Served, region: str | None = None) -> Feeds:
 
 
 @router.delete("/v1/feeds/{id}", status_code=204)
-def remove_feed(service: Served, id: Annotated[int, Path(examples=[2])]) -> None:
+def remove_feed(service: Served, id: int) -> None:
     """Stop following a service. The events that it brought stay."""
     feeds.remove(service, str(id))

@@ -56,6 +56,8 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def http(_: Request, error: HTTPException) -> Response:
+        if isinstance(error.__cause__, RecursionError):
+            return problem(422, "the body is nested too deeply")
         return problem(error.status_code, error.detail, error.headers)
 
     @app.exception_handler(ClientDisconnect)
@@ -68,10 +70,12 @@ def install(app: FastAPI) -> None:
 
 
 def _cause(error: Mapping[str, Any]) -> str:
-    """Such as `[3].latitude: Input should be less than or equal to 90, not 95`."""
+    """Such as `[3].latitude: Input should be less than or equal to 90 (got 95)`."""
     path = error["loc"][1:] or error["loc"]
     field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)
     given = error.get("input")
     shown = isinstance(given, str | int | float) and error["type"] != "json_invalid"
     message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "extra_forbidden":
+        message, shown = "there is no such field; /docs lists those that there are", False
     return f"{field.lstrip('.')}: {message}" + (f" (got {given!r:.60})" if shown else "")

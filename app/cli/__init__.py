@@ -3,7 +3,7 @@
 import typer
 
 from app import terminal
-from app.cli import demo, events, feeds, files, forecast, operations, record, regions
+from app.cli import demo, events, feeds, files, forecast, operations, record, regions, replay
 
 commands = typer.Typer(
     help="Forecasts of the largest earthquake of the next hour.",
@@ -12,7 +12,7 @@ commands = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for subject in demo, operations, events, files, regions, forecast, feeds, record:
+for subject in demo, operations, events, files, regions, forecast, feeds, record, replay:
     commands.add_typer(subject.commands)
 
 

@@ -37,6 +37,7 @@ class Region:
         self.forecaster = Forecaster(bundle, Catalog.of())
         self.intake = Intake(bundle.manifest.profile, bundle.manifest.area)
         self.feeds: list[Feed] = []
+        self.known_us: int | None = None  # set in a view of the past
         self.version = 0
 
     def move_to(self, connection: Connection, version: int) -> None:
@@ -111,6 +112,7 @@ class RegionCache:
                 with self._database.connect() as connection:
                     region.move_to(connection, version)
             region.feeds = setup.feeds_of(region.name) if known_us is None else []
+            region.known_us = known_us
             slot.region = region
             yield region
 

@@ -1,5 +1,6 @@
 """A region's forecast and features, as the API, the terminal and the log present them."""
 
+import json
 import math
 from collections.abc import Mapping
 from datetime import datetime
@@ -14,11 +15,13 @@ from app.predictors.forecaster import Forecast
 from app.predictors.manifest import Manifest, ModelName
 from app.predictors.rules import Rule
 from app.seismology.arrays import Ints
+from app.seismology.indicators import INDICATORS
 from app.seismology.times import DAY_US, HOUR_US, SECOND_US, to_datetime, to_iso
 from app.seismology.windows import thresholds
 from app.services import feeds, wording
 from app.services.cache import Region
 from app.services.service import Service
+from app.storage import forecasts as log
 
 GAP_SILENCES = 3  # a gap this many times the longest believable silence is a hole in the history
 
@@ -78,6 +81,7 @@ class FeaturesAnswer(BaseModel):
     bundle: str
     at: datetime
     features: dict[str, float | None] = Field(description="What the rules and the tree read.")
+    unknown: dict[str, str] = Field(description="Why each null feature is null.")
     network_inputs: dict[str, float] = Field(description="The LSTM's summaries of the past.")
     data: Data
 
@@ -154,17 +158,24 @@ def forecast_answer(
 
 
 def features_answer(service: Service, region: Region, forecast: Forecast) -> FeaturesAnswer:
+    unknown = {i.name: i.needs for i in INDICATORS if math.isnan(forecast.indicators[i.name])}
     return FeaturesAnswer(
         region=region.name,
         bundle=region.bundle.id,
         at=to_datetime(forecast.start_us),
-        features={name: None if math.isnan(v) else v for name, v in forecast.indicators.items()},
+        features={name: None if name in unknown else v for name, v in forecast.indicators.items()},
+        unknown=unknown,
         network_inputs=forecast.inputs,
         data=data(service, region, forecast.start_us),
     )
 
 
 def data(service: Service, region: Region, start_us: int) -> Data:
+    if region.known_us is not None:  # the feeds' health at the time survives only in the log
+        with service.database.read() as connection:
+            record = log.issued(connection, region.name, start_us, region.known_us)
+        if record:
+            return Data(**json.loads(record)["data"])
     manifest, catalog = region.bundle.manifest, region.forecaster.catalog
     times_us = catalog.time_us[: catalog.time_us.searchsorted(start_us)]
     gaps = feeds.gaps(region.feeds, start_us, service.clock())

@@ -174,16 +174,18 @@ class Database:
         """Bring the tables up to date. Processes that start together take turns."""
         scripts = config.Config()
         scripts.set_main_option("script_location", "migrations:.")
-        with self._holding("migration"), self.connect() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-            connection.exec_driver_sql("BEGIN")
-            scripts.attributes["connection"] = connection
-            try:
+        try:
+            with self._holding("migration"), self.connect() as connection:
+                if self.is_sqlite:
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                connection.exec_driver_sql("BEGIN")
+                scripts.attributes["connection"] = connection
                 command.upgrade(scripts, "head")
-            except util.CommandError as error:
-                raise Conflict(f"a newer Quakecast has used this database: {error}") from error
-            connection.commit()
+                connection.commit()
+        except util.CommandError as error:
+            raise Conflict(f"a newer Quakecast has used this database: {error}") from error
+        except sa.exc.DatabaseError as error:  # such as a damaged file, or a missing privilege
+            raise _unavailable(error) from error
 
     def close(self) -> None:
         if self._watcher:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from app.formats.event import Event
 from app.formats.event_types import is_earthquake
 from app.seismology.area import Area
+from app.seismology.catalog import MAGNITUDE_TOLERANCE
 from app.storage.database import Rows, Write, direct, metadata
 
 revisions = sa.Table(
@@ -168,7 +169,7 @@ def page(
     if end_us is not None:
         query = query.where(_c.time_us < end_us)
     if selection.min_magnitude is not None:
-        query = query.where(_c.magnitude >= selection.min_magnitude)
+        query = query.where(_c.magnitude >= selection.min_magnitude - MAGNITUDE_TOLERANCE)
     if selection.area:
         query = query.where(_in_box(selection.area))
     order = (_c.time_us.desc(), _c.id.desc()) if selection.newest_first else (_c.time_us, _c.id)
