@@ -16,7 +16,8 @@ MAINSHOCK_HOURS = 3
 
 def evaluate(forecaster: Forecaster, start_us: int, end_us: int, hours: int = 1) -> Evaluation:
     """Forecast from every hour of `[start, end)`, and score the windows that end within it."""
-    catalog, mc = forecaster.catalog, forecaster.bundle.manifest.mc
+    catalog, manifest = forecaster.catalog, forecaster.bundle.manifest
+    mc = manifest.mc
     starts_us = hourly_starts(start_us, end_us, hours)
     largest = largest_magnitudes(catalog, starts_us, hours)
     hazards = forecaster.hazard(starts_us, hours)
@@ -30,7 +31,10 @@ def evaluate(forecaster: Forecaster, start_us: int, end_us: int, hours: int = 1)
         for name, hazard in hazards.items()
     }
     if hours == 1:
-        headlines["tree"] = forecaster.tree_magnitudes(forecaster.indicators.at(starts_us[active]))
+        headlines["tree"] = forecaster.bundle.tree.predict(
+            forecaster.indicators.at(starts_us[active])
+        )
+    headlines["constant"] = np.full(active.sum(), manifest.normal(hours).quantile(0.5))
     headlines["last value"] = _last_value(forecaster, starts_us[active], hours)
     return Evaluation(
         start=to_datetime(start_us),

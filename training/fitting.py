@@ -8,6 +8,7 @@ import numpy as np
 from app.errors import InvalidInput
 from app.formats.event import Event
 from app.predictors.bundle import Bundle, Models, read_bundle, write_bundle
+from app.predictors.conversion import Conversion
 from app.predictors.forecaster import Forecaster
 from app.predictors.manifest import Evaluation, Manifest, Span
 from app.predictors.profile import Profile
@@ -34,9 +35,7 @@ MIN_DAYS = 30
 HELD_OUT_SHARE = 0.25
 HISTORY_DAYS = 30
 STAGES = 4  # how often `fit` reports its progress
-TREE_PARTS = (
-    20  # no part of the hours smaller than one in so many is split, so the tree stays legible
-)
+TREE_MIN_ROWS = 50  # fewer are not split, so that the tree stays legible
 
 Progress = Callable[[str], None]
 
@@ -52,12 +51,14 @@ def fit(
     credit: str = "",
     magnitude_type: str | None = None,
     convert_from: Iterable[Event] | None = None,
+    conversion: Conversion | None = None,
     progress: Progress = lambda stage: None,
 ) -> Bundle:
     """Fit every model on the events before `until_us`. What is not given is found from them.
 
     The models are fitted twice. A rehearsal leaves out the end of the span and is scored there;
-    then the whole span is used, because its latest part is the most like the future.
+    then the whole span is used, because its latest part is the most like the future. A magnitude
+    conversion is measured against `convert_from`, or else taken from `conversion`.
     """
     progress("Finding the area, Mc and span")
     catalog = catalog.between(None, until_us)
@@ -72,7 +73,6 @@ def fit(
     start_us, end_us = to_us(span.start), to_us(span.end)
     used = catalog.between(start_us, end_us)
     bin_width = bin_width or magnitudes.bin_width(used.magnitude)
-    conversion = None
     if convert_from is not None:
         conversion = measure_conversion(used, convert_from, mc=mc, bin_width=bin_width)
     recipe = Recipe(
@@ -150,8 +150,8 @@ class Recipe:
         active = ~np.isnan(largest)
         indicators = Indicators(mc=self.mc, bin_width=self.bin_width)
         indicators.update(catalog)
-        min_rows = max(int(active.sum()) // TREE_PARTS, 50)
-        return fit_tree(indicators.at(starts_us[active]), largest[active], NAMES, min_rows=min_rows)
+        rows = indicators.at(starts_us[active])
+        return fit_tree(rows, largest[active], NAMES, min_rows=TREE_MIN_ROWS, clip=True)
 
 
 def _require_enough(catalog: Catalog, mc: float | None, until_us: int | None) -> None:
@@ -195,5 +195,6 @@ def _split_us(used: Catalog, start_us: int, end_us: int) -> int:
 
 
 def _lost_to_etas(held_out: Evaluation) -> bool:
+    """Whether the rehearsal's LSTM did clearly worse, or could not be judged at all."""
     scored = held_out.scores.models.get("lstm")
-    return scored is None or scored.gain_over_etas.value < 0
+    return scored is None or scored.gain_over_etas.high < 0

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from app.predictors.manifest import LearningCurve
+from app.predictors.scoring import time_blocks
 from app.seismology.arrays import Ints
 from training.dataset import Dataset
 from training.export import to_onnx
@@ -49,8 +50,8 @@ class Rows:
         return type(self)(*(column.index_select(0, index) for column in vars(self).values()))
 
     def losses(self, correction: Tensor) -> Tensor:
-        """The weighted loss by horizon."""
-        return (self.weights * log_loss(corrected(self.etas, correction), self.classes)).sum(dim=0)
+        """Weighted, `(rows, horizons)`."""
+        return self.weights * log_loss(corrected(self.etas, correction), self.classes)
 
 
 def fit_network(dataset: Dataset, rng: Generator) -> FittedNetwork:
@@ -82,11 +83,21 @@ def fit_network(dataset: Dataset, rng: Generator) -> FittedNetwork:
             members.append(member)
             curves.append(curve)
 
-    shares = SHARES[torch.stack([rows.losses(share * unseen) for share in SHARES]).argmin(dim=0)]
+    shares = _supported_shares(rows, unseen, time_blocks(dataset.starts_us))
     spread = np.linspace(0, len(unseen) - 1, 200).astype(np.int64)
     examples = {name: values[spread] for name, values in inputs.items()}
     onnx = to_onnx(Ensemble(context, recent, members, shares), examples)
     return FittedNetwork(onnx, tuple(round(share, 2) for share in shares.tolist()), tuple(curves))
+
+
+def _supported_shares(rows: Rows, unseen: Tensor, blocks: Ints) -> Tensor:
+    """By horizon, the best share, shrunk by how much of its gain could be chance (James-Stein)."""
+    gains = torch.stack([rows.losses(0 * unseen) - rows.losses(share * unseen) for share in SHARES])
+    by_block = gains.new_zeros(len(SHARES), int(blocks.max()) + 1, gains.shape[2])
+    by_block.index_add_(1, torch.from_numpy(blocks), gains)
+    gain, best = by_block.sum(dim=1).max(dim=0)
+    variance = by_block.shape[1] * by_block.var(dim=1).gather(0, best[None])[0]
+    return SHARES[best] * (1 - variance / gain.square()).nan_to_num().clamp(min=0)
 
 
 def _folds(starts_us: Ints, offset: float) -> Ints:
@@ -135,4 +146,6 @@ def _train(
 def _gain(rows: Rows, correction: Tensor) -> float:
     """Over ETAS at one hour, in nats per window with an event."""
     active = rows.weights[rows.classes[:, 0] > 0, 0].sum().clamp(min=1)
-    return round(float((rows.losses(0 * correction) - rows.losses(correction))[0] / active), 5)
+    return round(
+        float((rows.losses(0 * correction) - rows.losses(correction))[:, 0].sum() / active), 5
+    )

@@ -27,24 +27,25 @@ class Step(NamedTuple):
 
 
 def choose_span(catalog: Catalog, *, end_us: int) -> Span:
-    """The stretch since the last lasting step in the rate or the mean size of mainshocks.
+    """The stretch since the last lasting step in the rate of events or the size of mainshocks.
 
-    Mainshocks, and medians over periods, keep an aftershock sequence from passing for a step.
+    Medians over periods, and asking that mainshocks show it, keep an aftershock sequence from
+    passing for a step.
     """
     mainshocks = catalog[gardner_knopoff(catalog)]
     start_us = int(catalog.time_us[0])
     total_us = end_us - start_us
     period_us = max(SHORTEST_PERIOD_US, total_us * MAINSHOCKS_PER_PERIOD // len(mainshocks))
     edges = np.linspace(start_us, end_us, max(total_us // period_us, 1) + 1).astype(np.int64)
+    before = catalog.time_us.searchsorted(edges)
     counts = np.histogram(mainshocks.time_us, edges)[0]
     sizes = np.histogram(mainshocks.time_us, edges, weights=mainshocks.magnitude)[0]
-    per_year = (counts + 0.5) * YEAR_US / (edges[1] - edges[0])
     mean_magnitude = (sizes + mainshocks.magnitude.mean()) / (counts + 1)
-    events_after = len(catalog) - catalog.time_us.searchsorted(edges)
-    latest = np.count_nonzero((end_us - edges >= MIN_KEPT_US) & (events_after >= MIN_KEPT_EVENTS))
+    periods = np.array([np.diff(before), counts, mean_magnitude])
+    enough_after = (end_us - edges >= MIN_KEPT_US) & (len(catalog) - before >= MIN_KEPT_EVENTS)
 
     first, reason = 0, "The whole catalog: no step in its rate or completeness calls for a cut."
-    while step := _step(per_year[first:], mean_magnitude[first:], latest - first):
+    while step := _step(periods[:, first:], int(enough_after.sum()) - first):
         first += step.period
         start_us = int(edges[first]) // DAY_US * DAY_US
         reason = (
@@ -55,17 +56,20 @@ def choose_span(catalog: Catalog, *, end_us: int) -> Span:
     return Span(start=to_datetime(start_us), end=to_datetime(end_us), events=events, reason=reason)
 
 
-def _step(per_year: Floats, mean_magnitude: Floats, latest: int) -> Step | None:
-    cuts = range(MIN_PERIODS, min(latest, len(per_year) - MIN_PERIODS + 1))
+def _step(periods: Floats, latest: int) -> Step | None:
+    events, mainshocks, mean_magnitude = periods
+    cuts = range(MIN_PERIODS, min(latest, len(mainshocks) - MIN_PERIODS + 1))
     if not cuts:
         return None
     cut, before, after = _likeliest_cut(mean_magnitude, cuts)
-    if abs(after - before) >= MEAN_MAGNITUDE_STEP and _differ(mean_magnitude, cut):
+    if abs(after - before) >= MEAN_MAGNITUDE_STEP and _moves(mean_magnitude, cut, after > before):
         return Step(cut, f"the mean magnitude of mainshocks went from {before:.2f} to {after:.2f}")
-    cut, *logs = _likeliest_cut(np.log(per_year), cuts)
-    before, after = np.exp(logs)
-    if max(before / after, after / before) >= RATE_FACTOR and _differ(per_year, cut):
-        return Step(cut, f"mainshocks went from {before:.0f} to {after:.0f} a year")
+    # Sequences swell the count of events, and declustering flattens that of mainshocks.
+    cut, before, after = _likeliest_cut(np.log((events + 0.5) * (mainshocks + 0.5)) / 2, cuts)
+    factor = np.exp(abs(after - before))
+    if factor >= RATE_FACTOR and _moves(mainshocks, cut, after > before):
+        change = "rose" if after > before else "fell"
+        return Step(cut, f"the usual rate of events {change} by a factor of {factor:.1f}")
     return None
 
 
@@ -79,5 +83,6 @@ def _likeliest_cut(values: Floats, cuts: range) -> tuple[int, float, float]:
     return cut, float(np.median(values[:cut])), float(np.median(values[cut:]))
 
 
-def _differ(values: Floats, cut: int) -> bool:
-    return bool(mannwhitneyu(values[:cut], values[cut:]).pvalue < SIGNIFICANCE)
+def _moves(values: Floats, cut: int, up: bool) -> bool:
+    test = mannwhitneyu(values[cut:], values[:cut], alternative="greater" if up else "less")
+    return bool(test.pvalue < SIGNIFICANCE)

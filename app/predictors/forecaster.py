@@ -68,7 +68,7 @@ class Forecaster:
             start_us=start_us,
             hours=hours,
             distributions={name: Distribution(mc, hazard[0]) for name, hazard in hazards.items()},
-            tree_magnitude=float(self.tree_magnitudes(values)[0]),
+            tree_magnitude=float(self.bundle.tree.predict(values)[0]),
             indicators=indicators,
             inputs=dict(zip(CONTEXT, context[0].tolist(), strict=True)),
             fired=fired(self.bundle.rules, indicators),
@@ -85,11 +85,6 @@ class Forecaster:
         """Each model's P(largest magnitude >= threshold), `(starts, thresholds)`."""
         hazards = self.hazard(starts_us, hours)
         return {name: probability_of(hazard) for name, hazard in hazards.items()}
-
-    def tree_magnitudes(self, indicators: Floats) -> Floats:
-        """The tree's answers, kept to the fitted magnitudes: its leaves are unbounded lines."""
-        manifest = self.bundle.manifest
-        return self.bundle.tree.predict(indicators).clip(manifest.mc, manifest.largest_magnitude)
 
     def _hazards(self, starts_us: Ints, hours: int) -> tuple[Floats, dict[str, Floats]]:
         context, recent = self._features.at(starts_us)

@@ -76,7 +76,7 @@ def score(
     if active < MIN_ACTIVE_WINDOWS:
         return Scores(windows=len(classes), active_windows=active, models={})
 
-    blocks = _blocks(starts_us)
+    blocks = time_blocks(starts_us)
     scored = {name: exceedance[:, :SCORED] for name, exceedance in exceedances.items()}
     gains = _gains(scored, classes, blocks)
     large_classes = np.maximum(classes - LARGE, 0)
@@ -95,6 +95,15 @@ def score(
     return Scores(windows=len(classes), active_windows=active, models=models)
 
 
+def gain(
+    starts_us: Ints, largest: Floats, ours: Floats, theirs: Floats, *, mc: float
+) -> Gain | None:
+    """The gain of one exceedance over another; None if too few windows had an event."""
+    classes = np.minimum(thresholds_reached(largest, mc), SCORED)
+    scored = {"ours": ours[:, :SCORED], "theirs": theirs[:, :SCORED]}
+    return _gains(scored, classes, time_blocks(starts_us)).get(("ours", "theirs"))
+
+
 def log_scores(exceedance: Floats, classes: Ints) -> Floats:
     padded = np.pad(exceedance, ((0, 0), (1, 1)), constant_values=((0, 0), (1, 0)))
     rows = np.arange(len(classes))
@@ -109,17 +118,17 @@ def counts(exceedance: Floats, largest: Floats, *, mc: float) -> list[Count]:
     ]
 
 
-def _blocks(starts_us: Ints) -> Ints:
+def time_blocks(starts_us: Ints) -> Ints:
     """Number the windows by block of time. Hours of one sequence are not independent."""
-    elapsed_us = starts_us - starts_us.min()
-    block_us = min(LONGEST_BLOCK_US, elapsed_us.max() // MIN_BLOCKS + 1)
+    elapsed_us = starts_us - starts_us[:1]
+    block_us = min(LONGEST_BLOCK_US, np.abs(elapsed_us).max(initial=0) // MIN_BLOCKS + 1)
     return np.unique(elapsed_us // block_us, return_inverse=True)[1]
 
 
 def _gains(
     exceedances: Mapping[str, Floats], classes: Ints, blocks: Ints
 ) -> dict[tuple[str, str], Gain]:
-    """The gain of each model over each baseline; none if too few windows had an event."""
+    """Each model's gain over each other and a constant; none if too few windows had an event."""
     active = np.count_nonzero(classes)
     if active < MIN_ACTIVE_WINDOWS:
         return {}
@@ -129,15 +138,11 @@ def _gains(
     size = len(sums["constant"])
     picks = np.random.default_rng(0).integers(size, size=(RESAMPLES, size))
 
-    def gain(differences: Floats) -> Gain:
+    def with_interval(differences: Floats) -> Gain:
         low, high = np.quantile(differences[picks].sum(axis=1), [0.025, 0.975])
         return Gain(value=differences.sum(), low=low, high=high)
 
-    return {
-        (name, baseline): gain(sums[name] - sums[baseline])
-        for name in exceedances
-        for baseline in ("constant", "etas")
-    }
+    return {(a, b): with_interval(sums[a] - sums[b]) for a in exceedances for b in sums}
 
 
 def _reliability(exceedance: Floats, classes: Ints) -> list[ReliabilityBin]:

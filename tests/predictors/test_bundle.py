@@ -58,7 +58,7 @@ def test_a_damaged_bundle_is_refused_or_reads_the_same(bundle):
         damaged = bytearray(bundle.content)
         damaged[position] ^= rng.integers(1, 256)
         try:
-            assert read_bundle(bytes(damaged)).models == bundle.models
+            assert read_bundle(bytes(damaged)).models.model_dump() == bundle.models.model_dump()
         except InvalidInput:
             refused += 1
     assert refused > 50

@@ -19,7 +19,7 @@ def thinned_before_the_change(kept) -> Catalog:
     ("kept", "reason"),
     [
         (STEADY.magnitude >= 1.8, "mean magnitude of mainshocks went from"),
-        (np.arange(len(STEADY)) % 3 == 0, "a year"),
+        (np.arange(len(STEADY)) % 3 == 0, "rate of events rose"),
     ],
 )
 def test_the_span_begins_where_the_network_changed(kept, reason):

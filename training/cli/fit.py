@@ -8,7 +8,7 @@ import typer
 from app import terminal
 from app.errors import InvalidInput
 from app.formats.options import Column, DayFirst, ReadOptions, SkipBadRows
-from training.cli.options import Seed, box, read, require_writable
+from training.cli.options import Seed, read, require_writable
 
 if TYPE_CHECKING:
     from app.seismology.catalog import Catalog
@@ -60,7 +60,7 @@ def fit(
     card = out.with_name(out.name.removesuffix(".bundle") + ".html")
     for path in out, card:
         require_writable(path, [*(files or ()), *(convert_from or ())])
-    outline = None if area is None else box(area)
+    outline = None if area is None else terminal.box(area)
     options = ReadOptions.of(column, day_first, skip_bad_rows)
     catalog, commonest_type = _from_files(files, options) if files else _from_database()
     other_scale = read(convert_from, ReadOptions()) if convert_from else None
