@@ -31,7 +31,7 @@ def in_batches(rows: Iterator[Sequence[Any]], columns: Iterable[str]) -> Iterato
     schema, count = pl.Schema([("line", pl.UInt32), *((c, pl.String) for c in columns)]), 0
     while batch := list(islice(rows, _BATCH_ROWS)):
         check_length(count := count + len(batch))
-        yield pl.DataFrame(batch, schema, orient="row")
+        yield pl.DataFrame([*zip(*batch, strict=True)], schema, orient="col")
 
 
 def check_length(rows: int) -> None:

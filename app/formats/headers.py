@@ -69,9 +69,12 @@ _UTC = {"utc", "gmt", "ut", "z"}
 _METRES = {"m", "meters", "metres", "metri", "metros"}
 _LOCAL = {"local", "locale", "italia", "italiana", "italy", "peninsular", "cet", "cest", "jst"}
 _LOCAL |= {"pst", "pdt", "est", "edt", "nzst", "nzdt", "ist", "trt", "eet", "bst"}
-_DEGREES = {"deg", "degree", "degrees", "gradi", "grados", "decimal", "wgs84", "n", "s", "e", "w"}
-_QUALIFIERS = _UTC | _METRES | _LOCAL | _DEGREES | {"km", "in", "iso", "ml", "mw", "md", "ms"}
+_SOUTH, _NORTH = {"s", "south", "sud", "sur"}, {"n", "north", "nord", "norte"}
+_WEST, _EAST = {"w", "o", "west", "ovest", "oeste"}, {"e", "east", "est", "este"}
+_DEGREES = {"deg", "degree", "degrees", "gradi", "grados", "decimal", "wgs84"}
 _SCALES = {scale.lower(): scale for scale in ("Mw", "ML", "Md", "mb", "Ms")}
+_QUALIFIERS = _UTC | _LOCAL | _METRES | _DEGREES | _SOUTH | _NORTH | _WEST | _EAST
+_QUALIFIERS |= {"km", "in", "iso", *_SCALES}
 _MAGNITUDE_TYPE = re.compile(r"m(?!i)\w{0,4}(\(\w+\))?", re.IGNORECASE)
 
 
@@ -137,13 +140,15 @@ def understand(
     def qualified(field: str, qualifiers: set[str]) -> bool:
         return field in columns and not qualifiers.isdisjoint(_words(names[columns[field]])[1:])
 
+    if qualified("depth_km", {"mi", "miles", "ft", "feet"}):
+        raise InvalidInput(f"the column {names[columns['depth_km']]!r} must be in km or metres")
     if qualified("depth_km", _METRES) and "depth_km" not in chosen:
         columns["depth_m"] = columns.pop("depth_km")
     _settle_time(columns, names, chosen)
     for field in ("latitude", "longitude", "magnitude"):
         if field not in columns:
             raise _no_column(field, names)
-    sides = {"latitude": ({"s"}, {"n"}), "longitude": ({"w", "o"}, {"e"})}
+    sides = {"latitude": (_SOUTH, _NORTH), "longitude": (_WEST, _EAST)}
     negated = {f for f, (a, b) in sides.items() if qualified(f, a) and not qualified(f, b)}
     local_time = any(_is_local(names[i]) for field, i in columns.items() if field in _WHEN)
     scale = re.search(r"\bm[wldbs]\b", names[columns["magnitude"]].lower())
@@ -171,12 +176,18 @@ def _candidates(
         elif key == "mm":
             field = "minute" if i and _RANKS.get(keys[i - 1], ("",))[0] == "hour" else "month"
         if field and i not in taken:
-            zone = _is_local(names[i]) or -bool(_UTC.intersection(_words(names[i])))
-            claims.setdefault(field, {})[i] = (zone if field in _WHEN else 0, rank)  # UTC first
+            claims.setdefault(field, {})[i] = (_handicap(field, names[i]), rank)
     return {
         field: [i for i, rank in ranks.items() if rank == min(ranks.values())]
         for field, ranks in claims.items()
     }
+
+
+def _handicap(field: str, name: str) -> int:
+    """UTC goes before local time, and the magnitude before a magnitude on a named scale."""
+    if field in _WHEN:
+        return _is_local(name) or -bool(_UTC.intersection(_words(name)))
+    return field == "magnitude" and not _SCALES.keys().isdisjoint(_words(name))
 
 
 def _is_local(name: str) -> bool:

@@ -79,75 +79,73 @@ def _check_document(tree: Element) -> None:
 
 
 def _row(event: Element, tags: _Tags) -> tuple[Any, ...]:
-    origins, magnitudes, others = [], [], {}
-    place = None
-    for child in event:
+    """The `line` and `_FIELDS`. Touching an element is the main cost, so each is touched once."""
+    origins, magnitudes = [], []
+    event_type = place = agency = None
+    updated = ""
+    for child in event[:]:
         tag = child.tag
         if tag == tags.origin:
             origins.append(child)
         elif tag == tags.magnitude:
             magnitudes.append(child)
+        elif tag == tags.type:
+            event_type = child.text
         elif tag == tags.description:
-            described = {part.tag: part.text for part in child}
-            if place is None or described.get(tags.type) == "region name":
-                place = described.get(tags.text)
-        else:
-            others[tag] = child
-    origin = _preferred(origins, others.get(tags.preferredOriginID), tags)
-    magnitude = _preferred(magnitudes, others.get(tags.preferredMagnitudeID), tags)
-    uri = event.get("publicID", "")
-    made = {part.tag: part.text for part in others.get(tags.creationInfo, ())}
-    event_id, source = _identity(uri, made.get(tags.agencyID))
+            if place is None or _text(child, tags.type) == "region name":
+                place = _text(child, tags.text)
+        elif tag == tags.creationInfo:
+            agency, updated = _text(child, tags.agencyID), _text(child, tags.creationTime) or ""
+
+    # A revision brings a new origin or magnitude to an old event: the latest creation counts.
+    time = latitude = longitude = depth = status = magnitude = scale = None
+    for child in _preferred(origins, event, tags.preferredOriginID, tags):
+        tag = child.tag
+        if tag == tags.time:
+            time = _text(child, tags.value)
+        elif tag == tags.latitude:
+            latitude = _text(child, tags.value)
+        elif tag == tags.longitude:
+            longitude = _text(child, tags.value)
+        elif tag == tags.depth:
+            depth = _text(child, tags.value)
+        elif tag == tags.evaluationStatus:
+            status = child.text
+        elif tag == tags.creationInfo:
+            updated = max(updated, _text(child, tags.creationTime) or "")
+    for child in _preferred(magnitudes, event, tags.preferredMagnitudeID, tags):
+        tag = child.tag
+        if tag == tags.mag:
+            magnitude = _text(child, tags.value)
+        elif tag == tags.type:
+            scale = child.text
+        elif tag == tags.creationInfo:
+            updated = max(updated, _text(child, tags.creationTime) or "")
+
+    event_id, source = _identity(event.get("publicID", ""), agency)
+    problem = None if origins else _NO_ORIGIN
     return (
-        event.sourceline,
-        event_id,
-        _value(origin.get(tags.time), tags),
-        _value(origin.get(tags.latitude), tags),
-        _value(origin.get(tags.longitude), tags),
-        _value(origin.get(tags.depth), tags),
-        _text(origin.get(tags.evaluationStatus)),
-        _value(magnitude.get(tags.mag), tags),
-        _text(magnitude.get(tags.type)),
-        _text(others.get(tags.type)),
-        place,
-        source,
-        _updated(made, (origin, magnitude), tags),
-        None if origins else _NO_ORIGIN,
+        *(event.sourceline, event_id, time, latitude, longitude, depth, status, magnitude, scale),
+        *(event_type, place, source, updated, problem),
     )
 
 
-def _preferred(choices: list[Element], named: Element, tags: _Tags) -> dict[str, Element]:
+def _preferred(choices: list[Element], event: Element, pointer: str, tags: _Tags) -> Any:
     """The parts of the preferred choice; if none is named, of the first that was not rejected."""
     if len(choices) > 1:
-        wanted = (_text(named) or "").strip()
+        wanted = (_text(event, pointer) or "").strip()
         choices = [c for c in choices if c.get("publicID") == wanted] or sorted(
-            choices, key=lambda c: c.findtext(tags.evaluationStatus) == "rejected"
+            choices, key=lambda choice: _text(choice, tags.evaluationStatus) == "rejected"
         )
-    return {part.tag: part for part in choices[0]} if choices else {}
+    return choices[0][:] if choices else ()
 
 
-def _value(quantity: Element, tags: _Tags) -> Any:
-    try:
-        first = quantity[0]
-    except (TypeError, IndexError):  # absent, or empty
-        return None
-    return first.text if first.tag == tags.value else quantity.findtext(tags.value)
-
-
-def _text(element: Element) -> str | None:
-    return None if element is None else element.text
-
-
-def _updated(
-    made: dict[str, str], chosen: tuple[dict[str, Element], ...], tags: _Tags
-) -> str | None:
-    """The latest creation time: a revision brings a new origin or magnitude to an old event."""
-    latest = made.get(tags.creationTime) or ""
-    for parts in chosen:
-        if (info := parts.get(tags.creationInfo)) is not None:
-            for time in info.iterchildren(tags.creationTime):
-                latest = max(latest, time.text or "")
-    return latest or None
+def _text(parent: Element, tag: str) -> Any:
+    """As `findtext`, in a fraction of its time."""
+    for child in parent[:]:
+        if child.tag == tag:
+            return child.text
+    return None
 
 
 def _identity(uri: str, agency: str | None) -> tuple[str, str | None]:

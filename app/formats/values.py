@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from app.errors import InvalidInput
 from app.formats import dates
 from app.formats.cells import Cells
 from app.formats.event_types import standard_type
@@ -63,7 +64,10 @@ def _time_text(given: list[str]) -> pl.Expr:
 
 def _values(batch: pl.DataFrame, day_first: bool, header: Header | None) -> pl.DataFrame:
     numbers = {name: _numbers(batch[f"{name}_text"].alias(name)) for name in NUMBERS}
-    numbers |= {name: -numbers[name].abs() for name in (header.negated if header else ())}
+    for name in header.negated if header else ():
+        if (numbers[name] > 0).any() and (numbers[name] < 0).any():
+            raise InvalidInput(f"the {name}s have both signs, but their header says south or west")
+        numbers[name] = -numbers[name].abs()
     numbers["longitude"] = _wrapped(numbers["longitude"])
     if "depth_m" in batch:
         batch = batch.with_columns(depth_km_text="depth_m")

@@ -140,6 +140,8 @@ def test_lines_are_counted_across_batches(place, monkeypatch):
         ("", "the file is empty"),
         ("Dear colleague,\nthe catalog follows.", "no header names the time"),
         (PLAIN.replace("magnitude", "size"), "--column magnitude=NAME"),
+        (PLAIN.replace("longitude", "longitude W"), "the longitudes have both signs"),
+        (PLAIN.replace("depth_km", "depth (mi)"), "must be in km or metres"),
         (PLAIN.replace("latitude", "north"), "--column latitude=NAME"),
         ("time,lat,lon,ML,Mw\n", "the magnitude could be any of the columns 'ML', 'Mw'"),
         (PLAIN.replace("Forlì", '"Forlì'), "line 2: a quotation mark is never closed"),
@@ -183,6 +185,10 @@ def test_columns_can_be_chosen_by_name_or_number():
 def test_a_wrong_column_choice_is_refused(choice, cause):
     with pytest.raises(InvalidInput, match=cause):
         read(PLAIN, choice)
+
+
+def test_the_magnitude_goes_before_one_on_a_named_scale():
+    assert events("time,lat,lon,mag_ML,mag\n2016-09-03 10:18,42,13,4.1,4.3")[0].magnitude == 4.3
 
 
 def test_degrees_counted_west_become_negative():
