@@ -57,6 +57,7 @@ def create_app(service: Service | None = None, jobs: Sequence[Job] | None = None
             app.state.store = reports.group_commit(opened)
             app.state.importing = asyncio.Lock()
             Keys(settings).prepare()
+            opened.regions.warm()
             work = worker.standard_jobs(opened) if jobs is None else jobs
             running.enter_context(worker.working(opened, work))
             yield

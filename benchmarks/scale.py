@@ -73,11 +73,8 @@ def measured(folder: Path, events: int, region_count: int) -> Figures:
 
     began = time.perf_counter()
     with serving(settings, stderr=subprocess.DEVNULL) as client:
-        yield "quakecast serve, until it answers", time.perf_counter() - began, "s"
         client.get("/v1/forecast?region=italy").raise_for_status()
         yield "quakecast serve, until the first forecast", time.perf_counter() - began, "s"
-        client.get("/v1/regions").raise_for_status()
-        yield "quakecast serve, until all regions are loaded", time.perf_counter() - began, "s"
         yield from routes(client, bundle)
 
     yield from map(command, ["forecast --region italy", "scores --region italy", "region list"])
@@ -110,7 +107,7 @@ def routes(client: httpx.Client, bundle: Bundle) -> Figures:
         *("/v1/events?min_magnitude=6", "/v1/events/e5000", "/v1/events/e5000/rules"),
         *("/v1/events/export?min_magnitude=5", "/v1/regions", "/v1/regions/italy", "/v1/feeds"),
         *("/v1/forecasts", "/v1/scores", "/v1/subscriptions", "/healthz", "/readyz", "/metrics"),
-        *("/docs", "/"),
+        *("/v1/forecasts/timeline", "/v1/forecasts/export", "/docs"),
     ):
         job = url.partition("known_at=")[0] + "known_at=" * ("known_at" in url)
         yield median(f"GET {job}", lambda url=url: ask("GET", url))

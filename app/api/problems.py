@@ -1,5 +1,6 @@
 """Errors as problem documents (RFC 9457). Only this module maps causes to status codes."""
 
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -15,6 +16,8 @@ from app.errors import Conflict, InvalidInput, NotFound, QuakecastError, TooLarg
 MEDIA_TYPE = "application/problem+json"
 STATUSES = {TooLarge: 413, InvalidInput: 422, NotFound: 404, Conflict: 409, Unavailable: 503}
 MAX_CAUSES = 5
+
+log = logging.getLogger(__name__)
 
 
 class Problem(BaseModel):
@@ -46,7 +49,10 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(QuakecastError)
     async def ours(_: Request, error: QuakecastError) -> Response:
         status = next(code for kind, code in STATUSES.items() if isinstance(error, kind))
-        return problem(status, str(error), {"Retry-After": "1"} if status == 503 else None)
+        if status != 503:
+            return problem(status, str(error))
+        log.warning("%s", error)
+        return problem(status, str(error), {"Retry-After": "1"})
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:

@@ -2,13 +2,13 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from sqlalchemy import Connection
 
-from app.errors import InvalidInput, NotFound
+from app.errors import InvalidInput, NotFound, QuakecastError
 from app.predictors.bundle import Bundle, read_bundle
 from app.predictors.forecaster import Forecaster
 from app.predictors.intake import Intake
@@ -115,6 +115,15 @@ class RegionCache:
             region.known_us = known_us
             slot.region = region
             yield region
+
+    def warm(self) -> None:
+        """Load every region and compile the loops, so that no request has to wait for either."""
+        for name, activation in self.active().items():
+            with suppress(QuakecastError), self.view(name) as region:
+                region.forecaster.forecast(activation.activated_us)
+                longitude, latitude = region.bundle.manifest.outline[0]
+                event = Catalog.of([0], [latitude], [longitude], [0], [region.bundle.manifest.mc])
+                Forecaster(region.bundle, event).revise(added=Catalog.of(), removed=event)
 
     def _current(self) -> tuple[int, _Setup]:
         head, setup = self._database.head(), self._setup

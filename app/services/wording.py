@@ -1,6 +1,7 @@
 """A forecast in words that can be read out over the phone."""
 
 import math
+import re
 
 from app.predictors.distribution import Distribution
 from app.seismology.times import to_datetime
@@ -51,8 +52,9 @@ def summary(
     largest = f"the largest is forecast near magnitude {forecast.quantile(0.5):.1f}"
     if any_event < 0.9:
         largest = f"if any reaches magnitude {mc:g} ({chance(any_event)}), {largest}"
+    place = " ".join(word[:1].upper() + word[1:] for word in re.split("[-_]", region))
     sentence = (
-        f"for {region.replace('_', ' ').replace('-', ' ').title()}, in the {period(hours)} from "
+        f"for {place}, in the {period(hours)} from "
         f"{start:%H:%M} UTC on {start.day} {start:%B %Y}, the chance of an earthquake of "
         f"magnitude {notable} or more is {chance(probability)}, "
         f"{against_normal(probability / normal.probability(notable))}; {largest}."
