@@ -1,19 +1,23 @@
 """What surrounds the routes: probes, metrics, limits, keys and logs."""
 
+import asyncio
 import os
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from app.api import access
+from app.api.batching import Batcher
 from app.api.dependencies import Served
 from app.api.limits import Limits
 from app.api.monitoring import LATENCY, Monitoring
+from app.errors import Unavailable
 from app.keys import Keys
 from app.services.metrics import DatabaseCollector
 from app.settings import Settings
+from app.storage.database import PATIENCE_S
 
 router = APIRouter(tags=["Operations"])
 
@@ -25,9 +29,12 @@ async def liveness() -> dict[str, str]:
 
 
 @router.get("/readyz")
-def readiness(service: Served) -> dict[str, str]:
+async def readiness(request: Request) -> dict[str, str]:
     """200 while the database takes writes, also with stale data or no bundle; otherwise 503."""
-    service.database.check()
+    try:
+        await asyncio.wait_for(request.app.state.check(None), 2 * PATIENCE_S)
+    except TimeoutError:
+        raise Unavailable("the database does not answer") from None
     return {"status": "ready"}
 
 
@@ -46,6 +53,7 @@ def prometheus_metrics(service: Served) -> Response:
 def install(app: FastAPI, settings: Settings) -> None:
     """Call last, once the app has its other middleware and its error handlers."""
     app.include_router(router)
+    app.state.check = Batcher(lambda probes: [app.state.service.database.check()] * len(probes))
     app.add_middleware(Limits)
     app.add_middleware(access.Access, Keys(settings), settings.private_reads)
     app.middleware_stack = Monitoring(app.build_middleware_stack())  # so that it sees 500s too

@@ -6,23 +6,25 @@ from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import make_url
 
+from app.clients.providers import provider
 from app.main import create_app
-from app.seismology.times import DAY_US
-from app.services import ingestion
+from app.seismology.times import DAY_US, MINUTE_US
+from app.services import feeds, ingestion, issuing, polling
 from app.settings import Settings
+from tests.clients import stand_ins
 from tests.processes import wait_until
 from tests.service import HEADERS, KEY, report, serving, sqlite_only
 
 
 def metric(client, name, **labels):
-    """The value of a sample, or 0 where there is none yet."""
     families = text_string_to_metric_families(client.get("/metrics").raise_for_status().text)
-    return sum(
+    [value] = (
         sample.value
         for family in families
         for sample in family.samples
         if sample.name == f"quakecast_{name}" and sample.labels == labels
     )
+    return value
 
 
 def test_the_service_is_ready_with_no_bundle_and_no_event(client):
@@ -43,6 +45,7 @@ def test_a_failure_is_counted_and_has_an_id_like_any_answer(service, monkeypatch
     monkeypatch.setattr(ingestion, "ingest_each", lambda *_: 1 / 0)
     labels = {"method": "POST", "route": "/v1/events", "status": "500"}
     with TestClient(create_app(service, jobs=[]), raise_server_exceptions=False) as client:
+        client.post("/v1/events", json=report(), headers=HEADERS)
         before = metric(client, "request_seconds_count", **labels)
         assert client.post("/v1/events", json=report(), headers=HEADERS).headers["x-request-id"]
         assert metric(client, "request_seconds_count", **labels) == before + 1
@@ -67,6 +70,22 @@ def test_a_worker_that_issues_nothing_and_data_that_stop_both_show(italy, client
     clock.advance(10 * DAY_US)
     assert metric(client, "data_current", region="italy") == 0
     assert metric(client, "forecast_age_seconds", region="italy") == pytest.approx(10 * 86400)
+    issuing.issue_due(italy)
+    clock.advance(MINUTE_US)
+    assert metric(client, "forecast_age_seconds", region="italy") == pytest.approx(60, abs=1)
+
+
+@sqlite_only
+def test_a_feed_that_is_no_longer_read_lags_and_goes_down(italy, client, clock):
+    labels = {"region": "italy", "feed": "ingv"}
+    with stand_ins.serving(stand_ins.Ingv([])) as agency:
+        feeds.add(italy, provider(agency.url, "ingv"), "italy", since_us=clock() - MINUTE_US)
+        clock.advance(MINUTE_US)
+        polling.Poller().poll_due(italy)
+    assert metric(client, "feed_up", **labels) == 1
+    clock.advance(20 * MINUTE_US)
+    assert metric(client, "feed_up", **labels) == 0
+    assert metric(client, "feed_lag_seconds", **labels) == pytest.approx(1200, abs=1)
 
 
 @pytest.mark.slow
