@@ -34,8 +34,11 @@ class Catalog:
         """Sort columns into a catalog. Ties in time fall the same way whatever the input order."""
         times = np.asarray(time_us, np.int64)
         others = [np.asarray(c, np.float64) for c in (latitude, longitude, depth_km, magnitude)]
-        in_order = (times[1:] > times[:-1]).all()
-        order = np.arange(len(times)) if in_order else np.lexsort((*others, times))
+        order = times.argsort(kind="stable")  # linear on columns that are nearly in order
+        if len(ties := np.flatnonzero(times[order[1:]] == times[order[:-1]])):
+            tied = np.union1d(ties, ties + 1)
+            rows = order[tied]
+            order[tied] = rows[np.lexsort([column[rows] for column in (*others, times)])]
         return cls(times[order], *(column[order] for column in others))
 
     @property

@@ -10,6 +10,7 @@ from app.seismology.catalog import Catalog
 from app.seismology.compiled import compiled
 from app.seismology.decay import DecayedSums, typical_inflow
 from app.seismology.distances import positions_km
+from app.seismology.neighbours import NEIGHBOURS, neighbour_counts
 from app.seismology.times import DAY_US, HOUR_US
 
 MEMORY_HOURS = {
@@ -24,11 +25,6 @@ CONTEXT = (
 )
 RECENT_EVENTS = 16
 PER_EVENT = ("age", "freshness", "magnitude", "depth", "near", "lasting", "wide", "distance")
-
-NEIGHBOURS = 512  # how many earlier events an event is compared with
-# Neighbourhoods, as a share of the region's size and a number of hours.
-NEAR, LASTING, WIDE = (0.015, 10.0), (0.015, 500.0), (0.08, 10.0)
-NEIGHBOURHOODS = np.array([NEAR, LASTING, WIDE])
 
 
 class Scales(BaseModel, frozen=True, allow_inf_nan=False):
@@ -93,7 +89,7 @@ def _marks(catalog: Catalog, first: int, scales: Scales) -> Floats:
     seen, own = catalog[max(first - NEIGHBOURS, 0) :], catalog[first:]
     position = positions_km(seen.latitude, seen.longitude) / scales.size_km
     skipped = len(seen) - len(own)
-    neighbours = _neighbours(seen.time_us / HOUR_US, np.ascontiguousarray(position.T), skipped)
+    neighbours = neighbour_counts(seen.time_us, position, skipped)
     ordinary_depth = np.nan if scales.log_depth is None else scales.log_depth
     depth = np.nan_to_num(_log_depth(own.depth_km) - ordinary_depth)
     size = own.magnitude - scales.magnitude
@@ -117,23 +113,6 @@ def _clock(starts_us: Ints) -> list[Floats]:
     angles = 2 * np.pi * days * (1, 2, 3)
     sines, cosines, weekend = np.sin(angles), np.cos(angles), (days + 3) % 7 >= 5
     return [sines, cosines, 1.0 * weekend, weekend * sines[:, :1], weekend * cosines[:, :1]]
-
-
-@compiled
-def _neighbours(hours: Floats, position: Floats, first: int) -> Floats:
-    """Earlier events in each of NEIGHBOURHOODS, with soft edges. `position` is `(3, events)`."""
-    counts = np.zeros((len(hours) - first, len(NEIGHBOURHOODS)))
-    per_area, per_hour = NEIGHBOURHOODS[:, 0] ** -2, 1 / NEIGHBOURHOODS[:, 1]
-    x, y, z = position[0], position[1], position[2]
-    for event in range(first, len(hours)):
-        for other in range(max(event - NEIGHBOURS, 0), event):
-            squared = (x[event] - x[other]) ** 2 + (y[event] - y[other]) ** 2
-            squared += (z[event] - z[other]) ** 2
-            elapsed = hours[event] - hours[other]
-            for k in range(len(NEIGHBOURHOODS)):
-                apart = (1 + squared * per_area[k]) * (1 + elapsed * per_hour[k])
-                counts[event - first, k] += 1 / (apart * apart)
-    return counts
 
 
 @compiled

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from app.seismology.arrays import with_room
+from app.seismology.arrays import Flags, Floats, Ints, with_room
 from app.seismology.catalog import Catalog
+from app.seismology.compiled import compiled
 
 
 class LiveCatalog:
@@ -30,13 +31,27 @@ def _without(catalog: Catalog, removed: Catalog) -> Catalog:
     """`catalog` less one event for each of `removed`, which must all be in it."""
     if not len(removed):
         return catalog
-    kept = np.ones(len(catalog), bool)
-    firsts = catalog.time_us.searchsorted(removed.time_us)
-    for row, gone in zip(firsts, zip(*removed.columns, strict=True), strict=True):
-        while not kept[row] or any(
-            column[row] != value and not np.isnan([column[row], value]).all()
-            for column, value in zip(catalog.columns, gone, strict=True)
-        ):
+    rows, gone = (np.column_stack(each.columns[1:]) for each in (catalog, removed))
+    return catalog[_kept(catalog.time_us, rows, removed.time_us, gone)]
+
+
+@compiled
+def _kept(time_us: Ints, rows: Floats, gone_us: Ints, gone: Floats) -> Flags:
+    kept = np.ones(len(rows), np.bool_)
+    for index, values in enumerate(gone):
+        row = int(np.searchsorted(time_us, gone_us[index]))
+        while row < len(rows) and not (kept[row] and _same(rows[row], values)):
             row += 1
+        if row == len(rows) or time_us[row] != gone_us[index]:
+            raise ValueError("an event to remove is not in the catalog")
         kept[row] = False
-    return catalog[kept]
+    return kept
+
+
+@compiled
+def _same(one: Floats, other: Floats) -> bool:
+    """An unknown depth equals itself."""
+    differences = 0
+    for k in range(len(one)):
+        differences += one[k] != other[k] and not (np.isnan(one[k]) and np.isnan(other[k]))
+    return differences == 0
