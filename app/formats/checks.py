@@ -90,10 +90,7 @@ def _faults() -> dict[str, pl.Expr]:
 
 
 def _worded(row: dict[str, Any]) -> str:
-    fault = str(row["fault"]).format(**row, cause=dates.why_unreadable(row["time_text"] or ""))
-    if fault.startswith("the depth") and "depth_m" not in row and (row["depth_km"] or 0) > 0:
-        return f"{fault} km; if depths are in metres, use --column depth_m=NAME"
-    return fault
+    return str(row["fault"]).format(**row, cause=dates.why_unreadable(row["time_text"] or ""))
 
 
 def _with_ids(rows: pl.DataFrame) -> pl.DataFrame:

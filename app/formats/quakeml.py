@@ -71,7 +71,7 @@ def _rows(file: IO[bytes]) -> Iterator[tuple[Any, ...]]:
 
 
 def _check_document(tree: Element) -> None:
-    root = etree.QName(tree.getroot()).localname
+    root = tree.getroot().tag.rpartition("}")[2]
     if root != "quakeml":
         raise InvalidInput(f"the file is <{root}> markup, not QuakeML")
     if tree.docinfo.doctype:

@@ -152,6 +152,8 @@ def _tables(file: IO[bytes], options: ReadOptions) -> Iterator[list[Cells]]:
         try:
             is_json = re.match(rb"\{|\[\s*[][{]", start)
             yield [read_geojson(text) if is_json else read_text(text, options.columns)]
+        except UnicodeDecodeError:
+            raise InvalidInput("the text is damaged or cut short within a character") from None
         finally:
             text.detach()  # or it would close the caller's file
 

@@ -17,7 +17,7 @@ MAX_BYTES = 1 << 30
 MAX_INFLATION = 250  # catalogs shrink 3 to 50 times
 MAX_LAYERS = 2  # a browser may wrap a .gz in gzip again
 _CHUNK_BYTES = 1 << 20
-_SMALL_BYTES = 16 << 20  # held in memory, however well it was compressed
+_SMALL_BYTES = 64 << 20  # held in memory, however well it was compressed
 
 
 def _only_member(file: IO[bytes]) -> IO[bytes]:
@@ -36,7 +36,15 @@ _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"PK\x03\x04": _only_member,
 }
 # zipfile raises RuntimeError for a password or a method that it lacks.
-DAMAGE = (EOFError, OSError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+DAMAGE = (
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 def peek(file: IO[bytes], size: int) -> bytes:
@@ -54,7 +62,7 @@ def unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
     if size > MAX_BYTES:
         raise TooLarge(f"the file is over {MAX_BYTES >> 20} MiB; split it by year")
     try:
-        content = _unpack(file, min(max(size * MAX_INFLATION, _SMALL_BYTES), MAX_BYTES))
+        content = _unpack(file, _room(size))
     except DAMAGE as error:
         raise InvalidInput(f"the compressed file cannot be unpacked: {error}") from None
     try:
@@ -79,9 +87,13 @@ def _unpack(file: IO[bytes], limit: int, layers: int = 0) -> IO[bytes]:
     content = tempfile.SpooledTemporaryFile(_SMALL_BYTES)  # noqa: SIM115 - `unpacked` closes it
     with opener(file) as stream:
         while chunk := stream.read(_CHUNK_BYTES):
-            _check_growth(content.tell() + len(chunk), limit)
+            _check_growth(content.tell() + len(chunk), min(limit, _room(file.tell())))
             content.write(chunk)
     return _unpack(content, limit, layers + 1)
+
+
+def _room(packed_bytes: int) -> int:
+    return min(max(packed_bytes * MAX_INFLATION, _SMALL_BYTES), MAX_BYTES)
 
 
 def _check_growth(size: int, limit: int) -> None:

@@ -7,6 +7,7 @@ import polars as pl
 from app.errors import InvalidInput
 from app.formats import dates
 from app.formats.cells import Cells
+from app.formats.event import DEPTH_RANGE_KM
 from app.formats.event_types import standard_type
 from app.formats.headers import Header
 from app.formats.options import CLOCK_FIELDS
@@ -72,6 +73,13 @@ def _values(batch: pl.DataFrame, day_first: bool, header: Header | None) -> pl.D
     if "depth_m" in batch:
         batch = batch.with_columns(depth_km_text="depth_m")
         numbers["depth_km"] = (_metres(batch) / 1000).round(12)
+    elif (
+        header
+        and len(batch) > 2
+        and (numbers["depth_km"] > DEPTH_RANGE_KM[1]).sum() > len(batch) / 2
+    ):
+        # Skipping these rows would leave the shallow ones, a thousand times too deep.
+        raise InvalidInput("most depths are over 1,000; for metres use --column depth_m=NAME")
     if "year" in batch and "hour" in batch:
         time_us = _time_in_parts(batch)
     else:

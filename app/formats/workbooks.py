@@ -17,7 +17,7 @@ from app.formats.cells import Cells, in_batches
 from app.formats.tables import JOINT, MAX_COLUMNS, NoHeader, read_records
 
 # What openpyxl lets through from a broken file. XML parsers raise kinds of SyntaxError.
-_DAMAGE = (*unpacking.DAMAGE, LookupError, SyntaxError, TypeError, ValueError)
+_DAMAGE = (*unpacking.DAMAGE, LookupError, SyntaxError, TypeError)
 
 
 def read_workbook(file: IO[bytes], chosen: Mapping[str, str]) -> list[Cells]:

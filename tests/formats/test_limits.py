@@ -12,7 +12,7 @@ from app.formats import quakeml as quakeml_reader
 from tests.formats.samples import PLAIN, event, origin, quakeml, read
 from tests.formats.test_tables import SAVED, zipped
 
-FILLER = bytes(20 << 20)
+FILLER = bytes(4 << 20)
 
 
 @pytest.mark.parametrize(
@@ -27,8 +27,9 @@ FILLER = bytes(20 << 20)
     ],
     ids=["gzip", "bzip2", "xz", "zip", "xlsx", "gzip twice"],
 )
-def test_a_file_that_inflates_far_more_than_a_catalog_is_refused(pack):
-    with pytest.raises(TooLarge, match="inflates past 16 MiB"):
+def test_a_file_that_inflates_far_more_than_a_catalog_is_refused(pack, monkeypatch):
+    monkeypatch.setattr(unpacking, "_SMALL_BYTES", 2 << 20)
+    with pytest.raises(TooLarge, match="inflates past 2 MiB"):
         read(pack(FILLER))
 
 
