@@ -9,6 +9,7 @@ from app.predictors.bundle import Bundle
 from app.predictors.forecaster import Forecaster
 from app.predictors.scoring import Gain, gain
 from app.seismology.catalog import Catalog
+from app.seismology.silences import silences_us
 from app.seismology.times import DAY_US, HOUR_US, to_datetime, to_us
 from app.seismology.windows import hourly_starts, largest_magnitudes
 
@@ -76,7 +77,7 @@ def _margin(
 ) -> Gain | None:
     """Of the default models. Hours in a hole of the record would reward forecasting silence."""
     starts_us = hourly_starts(start_us, end_us)
-    silence_us = np.diff(catalog.time_us, prepend=start_us)[catalog.time_us.searchsorted(starts_us)]
+    silence_us = silences_us(catalog, starts_us, end_us)
     largest = largest_magnitudes(catalog, starts_us, 1)
     observed = ~np.isnan(largest) | (silence_us <= theirs.manifest.longest_silence_hours * HOUR_US)
     starts_us = starts_us[observed]

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
+from app.api.caching import CachedRoute
 from app.api.dependencies import Cursor, End, Limit, RegionName, Served, Start, us
 from app.predictors.manifest import ModelName
 from app.services import forecast_log, outcomes, scoreboard
@@ -85,7 +86,6 @@ def get_outcome(service: Served, id: RecordId) -> outcomes.Outcome:
     return outcomes.outcome(service, id)
 
 
-@router.get("/v1/scores")
 def get_scores(
     service: Served,
     region: AnyRegion = None,
@@ -95,3 +95,7 @@ def get_scores(
 ) -> scoreboard.Scoreboards:
     """Each model against a constant rate and against ETAS, and each rule's hits and misses."""
     return scoreboard.scoreboards(service, region, us(start), us(end), trigger)
+
+
+# Every open dashboard asks for the scores at the same moment: when a forecast has been issued.
+router.add_api_route("/v1/scores", get_scores, route_class_override=CachedRoute)

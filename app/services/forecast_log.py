@@ -17,6 +17,7 @@ from app.seismology.windows import thresholds
 from app.services import paging
 from app.services.issuing import HEADLINES, NUMBERS, Trigger
 from app.services.service import Service
+from app.services.terms import terms
 from app.storage import forecasts
 from app.storage.forecasts import Figures, Selection
 
@@ -110,7 +111,7 @@ def csv(service: Service, selection: Selection, model: ModelName | None = None) 
 
 
 def _magnitudes(service: Service, bundle_ids: Sequence[str]) -> list[float]:
-    manifests = (service.regions.bundle(bundle_id).manifest for bundle_id in bundle_ids)
+    manifests = (terms(service, bundle_id).manifest for bundle_id in bundle_ids)
     return sorted({m for manifest in manifests for m in thresholds(manifest.mc).tolist()})
 
 
@@ -123,7 +124,7 @@ def _table(
     chosen = np.zeros(len(frame), int)
     chances = np.full((len(frame), len(magnitudes)), np.nan)
     for bundle_id in frame["bundle_id"].unique():
-        manifest = service.regions.bundle(bundle_id).manifest
+        manifest = terms(service, bundle_id).manifest
         (its,) = np.nonzero((frame["bundle_id"] == bundle_id).to_numpy())
         chosen[its] = which = MODELS.index(model or manifest.default_model)
         for step, magnitude in enumerate(thresholds(manifest.mc).tolist()):

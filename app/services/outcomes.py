@@ -1,6 +1,6 @@
 """What followed issued forecasts, by the events as they stand now. Nothing here is stored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Literal
@@ -8,16 +8,19 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from app.predictors.bundle import Bundle
+from app.predictors.conversion import RATE_WINDOW_US, WEEK_US
 from app.predictors.rules import Rule
 from app.seismology.arrays import Ints
 from app.seismology.catalog import MAGNITUDE_TOLERANCE
+from app.seismology.silences import silences_us
 from app.seismology.times import HOUR_US, to_us
 from app.seismology.windows import largest_magnitudes
-from app.services import forecast_log
-from app.services.cache import Region
+from app.services import feeds, forecast_log
+from app.services.cache import CONVERSION_MARGIN, Region
 from app.services.issuing import Record
 from app.services.service import Service
+from app.services.terms import Terms, terms
+from app.storage import arrivals
 
 OUTCOMES = np.dtype(
     [
@@ -41,8 +44,8 @@ class Outcome(BaseModel):
 
 def outcome(service: Service, record_id: int) -> Outcome:
     record = Record.model_validate_json(forecast_log.document(service, record_id))
-    bundle = service.regions.bundle(record.bundle)
-    found = outcomes(service, record.region, bundle, np.array([to_us(record.start)]))
+    issued_under = [terms(service, record.bundle)]
+    found = outcomes(service, record.region, issued_under, np.array([to_us(record.start)]))
     pending, unobserved, largest = found["pending"][0], found["unobserved"][0], found["largest"][0]
     verdicts = {rule.id: hits_and_misses(rule, found) for rule in record.rules}
     return Outcome(
@@ -55,29 +58,23 @@ def outcome(service: Service, record_id: int) -> Outcome:
     )
 
 
-def basis(bundle: Bundle) -> object:
-    """Bundles with an equal basis count the same events, so they share outcomes."""
-    manifest = bundle.manifest
-    conversion = manifest.profile.conversion
-    return manifest.outline, manifest.mc, conversion and conversion.model_dump_json()
-
-
-def outcomes(service: Service, name: str, bundle: Bundle, starts_us: Ints) -> Outcomes:
-    """The outcome of the hour from each start, among the events that `bundle` counts."""
-    found, ends_us = np.zeros(len(starts_us), OUTCOMES), starts_us + HOUR_US
-    with _counting(service, name, bundle) as region:
+def outcomes(service: Service, name: str, alike: Sequence[Terms], starts_us: Ints) -> Outcomes:
+    """The outcome of the hour from each start, among the events that these bundles count."""
+    found = np.zeros(len(starts_us), OUTCOMES)
+    followed = service.regions.feeds(name)
+    known_until_us = min([service.clock(), *(feed.read_until_us for feed in followed)])
+    believable_us = feeds.believable_silence_us(alike[-1].manifest, followed)
+    with _counting(service, name, alike, starts_us, believable_us) as region:
         catalog = region.forecaster.catalog
-        known_until_us = min([service.clock(), *(feed.read_until_us for feed in region.feeds)])
         found["largest"] = largest_magnitudes(catalog, starts_us, 1)
         mainshocks = catalog[region.forecaster.indicators.mainshocks.rows]
-        edges_us = np.concatenate([[starts_us.min()], catalog.time_us, [known_until_us]])
+        silence_us = silences_us(catalog, starts_us, known_until_us)
     following = mainshocks.time_us.searchsorted(starts_us)
     found["next_mainshock"] = np.append(mainshocks.magnitude, np.nan)[following]
-    found["pending"] = ends_us > known_until_us
+    found["pending"] = starts_us + HOUR_US > known_until_us
     if not service.label:  # a simulation or a replay has no feed that could have died
-        silence_us = np.diff(edges_us)[edges_us[1:-1].searchsorted(starts_us)]
-        too_long = silence_us > bundle.manifest.longest_silence_hours * HOUR_US
-        found["unobserved"] = too_long & np.isnan(found["largest"]) & ~found["pending"]
+        empty = np.isnan(found["largest"]) & ~found["pending"]
+        found["unobserved"] = empty & (silence_us > believable_us)
     return found
 
 
@@ -94,14 +91,24 @@ def hits_and_misses(rule: Rule, firings: Outcomes) -> tuple[int, int]:
 
 
 @contextmanager
-def _counting(service: Service, name: str, bundle: Bundle) -> Iterator[Region]:
-    """The served region if it counts the same events as `bundle`, or else one built to do so."""
+def _counting(
+    service: Service, name: str, alike: Sequence[Terms], starts_us: Ints, silence_us: float
+) -> Iterator[Region]:
+    """The served region if it counts the same events, or else one built around these windows."""
     if name in service.regions.active():
         with service.regions.view(name) as region:
-            if basis(region.bundle) == basis(bundle):
+            if terms(service, region.bundle.id).counting == alike[-1].counting:
                 yield region
                 return
-    region, version = Region(name, bundle), service.database.version()
+    since_us = int(starts_us.min() - silence_us - RATE_WINDOW_US - WEEK_US)
+    until_us = int(starts_us.max() + silence_us + HOUR_US)
+    if any(rule.kind == "next_event" for each in alike for rule in each.rules):
+        since_us, until_us = -(2**62), 2**62  # which event is a mainshock depends on all before it
+    region = Region(name, service.regions.bundle(alike[-1].bundle_id))
     with service.database.read() as connection:
-        region.move_to(connection, version)
+        lowest = region.bundle.manifest.mc - CONVERSION_MARGIN
+        added, removed = region.intake.revise(
+            arrivals.counted(connection, since_us, until_us, lowest)
+        )
+    region.forecaster.revise(added=added, removed=removed)
     yield region

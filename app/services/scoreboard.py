@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 import numpy as np
+import polars as pl
 from pydantic import BaseModel, Field
 
 from app.errors import InvalidInput
-from app.predictors.bundle import Bundle
 from app.predictors.distribution import probability_of
 from app.predictors.manifest import MODELS
 from app.predictors.rules import Kind
@@ -19,6 +19,7 @@ from app.services import forecast_log, outcomes
 from app.services.issuing import GRACE_US, NUMBERS, Trigger
 from app.services.outcomes import Outcomes
 from app.services.service import Service
+from app.services.terms import Terms, terms
 from app.storage import forecasts
 from app.storage.forecasts import Selection
 
@@ -85,15 +86,18 @@ def _scoreboard(
             connection, selection, _COLUMNS
         )
     starts_us = np.array(starts, np.int64)
-    bundles = {service.regions.bundle(b): rows for b, rows in _rows_by_value(bundle_ids).items()}
-    mc = service.regions.bundle(bundle_ids[-1]).manifest.mc if bundles else 0.0
+    bundles = {terms(service, b): rows for b, rows in _rows_by_value(bundle_ids).items()}
+    mc = terms(service, bundle_ids[-1]).manifest.mc if bundles else 0.0
     found = _outcomes(service, name, bundles, starts_us)
 
     stale = np.array(statuses, object) == "stale"
     other_mc, in_sample = np.zeros((2, len(starts_us)), bool)
+    fired_ids, rules = pl.Series(fired, dtype=pl.String), list[RuleScore]()
     for bundle, rows in bundles.items():
         other_mc[rows] = bundle.manifest.mc != mc
         in_sample[rows] = starts_us[rows] < to_us(bundle.manifest.span.end)
+        believed = rows[~stale[rows]]
+        rules += _rule_scores(bundle, fired_ids[believed], found[believed])
     scored, left_out = np.ones(len(starts_us), bool), {}
     reasons = stale, other_mc, found["pending"], found["unobserved"]
     for reason, applies in zip(LeftOut.model_fields, reasons, strict=True):
@@ -114,52 +118,41 @@ def _scoreboard(
         left_out=LeftOut(**left_out),
         missing_hours=_missing_hours(service, name, start_us, end_us),
         in_sample=fitted_on,
-        rules=[
-            rule_score
-            for bundle, rows in bundles.items()
-            for rule_score in _rule_scores(bundle, rows[~stale[rows]], fired, found)
-        ],
+        rules=rules,
     )
 
 
 def _rows_by_value(values: Sequence[str]) -> dict[str, Ints]:
-    rows = defaultdict(list)
-    for row, value in enumerate(values):
-        rows[value].append(row)
-    return {value: np.array(its) for value, its in rows.items()}
+    """In order of first appearance."""
+    groups = pl.DataFrame({"value": pl.Series(values, dtype=pl.String)}).with_row_index()
+    found = groups.group_by("value", maintain_order=True).agg("index")
+    return {value: rows.to_numpy().astype(np.int64) for value, rows in zip(*found, strict=True)}
 
 
-def _outcomes(
-    service: Service, name: str, bundles: dict[Bundle, Ints], starts_us: Ints
-) -> Outcomes:
+def _outcomes(service: Service, name: str, bundles: dict[Terms, Ints], starts_us: Ints) -> Outcomes:
     """Each record is judged on the area and the magnitude scale that it was issued for."""
     groups = defaultdict(list)
     for bundle in bundles:
-        groups[outcomes.basis(bundle)].append(bundle)
+        groups[bundle.counting].append(bundle)
     found = np.zeros(len(starts_us), outcomes.OUTCOMES)
     for alike in groups.values():
         rows = np.concatenate([bundles[bundle] for bundle in alike])
-        found[rows] = outcomes.outcomes(service, name, alike[-1], starts_us[rows])
+        found[rows] = outcomes.outcomes(service, name, alike, starts_us[rows])
     return found
 
 
-def _rule_scores(
-    bundle: Bundle, rows: Ints, fired: Sequence[str], found: Outcomes
-) -> Iterator[RuleScore]:
-    firings = defaultdict(list)
-    for row in rows.tolist():
-        for rule_id in fired[row].split():
-            firings[rule_id].append(row)
+def _rule_scores(bundle: Terms, fired: pl.Series, found: Outcomes) -> Iterator[RuleScore]:
+    fired_ids = fired.str.split(" ")
     for rule in bundle.rules:
-        if rule.qualifies:
-            hits, misses = outcomes.hits_and_misses(rule, found[firings[rule.id]])
-            yield RuleScore(
-                **rule.model_dump(include={"id", "kind", "text", "confidence"}),
-                bundle=bundle.id,
-                hits=hits,
-                misses=misses,
-                pending=len(firings[rule.id]) - hits - misses,
-            )
+        firings = found[fired_ids.list.contains(rule.id).to_numpy()]
+        hits, misses = outcomes.hits_and_misses(rule, firings)
+        yield RuleScore(
+            **rule.model_dump(include={"id", "kind", "text", "confidence"}),
+            bundle=bundle.bundle_id,
+            hits=hits,
+            misses=misses,
+            pending=len(firings) - hits - misses,
+        )
 
 
 def _missing_hours(service: Service, name: str, start_us: int | None, end_us: int | None) -> int:
@@ -180,6 +173,8 @@ def _missing_hours(service: Service, name: str, start_us: int | None, end_us: in
 
 def _summary(scores: Scores, in_sample: int, label: str | None) -> str:
     origin = {"simulated": "Simulated data. ", "replay": "Replay. "}.get(label or "", "")
+    if not scores.windows:
+        return f"{origin}Too few windows to score: none on record has an outcome yet."
     if not scores.models:
         return (
             f"{origin}Too few windows to score: {scores.active_windows} of {scores.windows:,} "

@@ -1,4 +1,4 @@
-"""Questions about the events that have just come in."""
+"""What the log, the alerts and the stream ask about events."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -26,6 +26,16 @@ def recent(
     """The counted events from `since_us` on that reach `magnitude`, stored after a version."""
     values = {"since_us": since_us, "magnitude": magnitude, "after": after}
     return connection.execute(_RECENT, values).all()
+
+
+def counted(
+    connection: Connection, since_us: int, until_us: int, magnitude: float
+) -> Sequence[Any]:
+    """The counted events of a period that reach `magnitude`, in rows as `events.changes` gives."""
+    query = sa.select(
+        *_c["time_us", "latitude", "longitude", "depth_km", "magnitude", "magnitude_type", "source"]
+    ).where(_c.counted, _c.replaced_by.is_(None), _c.magnitude >= magnitude)
+    return connection.execute(query.where(_c.time_us.between(since_us, until_us))).all()
 
 
 def more_than(connection: Connection, count: int, after: int) -> bool:

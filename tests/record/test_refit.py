@@ -28,9 +28,9 @@ def active(service):
 @pytest.mark.slow
 @sqlite_only
 def test_a_better_challenger_is_activated_once(service, bundle, refit):
-    """The region is far quieter than the one that the shipped bundle learned."""
+    """The region is far quieter than Italy, with no aftershocks and smaller events."""
     regions.activate(service, "italy", bundle)
-    process = Seismicity(bundle.manifest.area, bundle.manifest.mc, background_per_day=3)
+    process = Seismicity(bundle.manifest.area, bundle.manifest.mc, 2, productivity=0, b_value=2)
     catalog = process.simulate(NOW_US - 300 * DAY_US, NOW_US, np.random.default_rng(1))
     rows = zip(*(column.tolist() for column in catalog.columns), strict=True)
     store(service, [Event(str(number), *row) for number, row in enumerate(rows)])

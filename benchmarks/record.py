@@ -1,0 +1,101 @@
+"""The log and the scores at one and at ten years of hourly records, for ten regions.
+
+The events are simulated. One real record is repeated for every hour; the figures are there for all
+ten regions, and the whole records for the one whose pages are read.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import sqlalchemy as sa
+from fastapi.testclient import TestClient
+
+from app.formats.event import Event
+from app.main import create_app
+from app.predictors.bundle import find_bundle
+from app.seismology.simulation import Seismicity
+from app.seismology.times import DAY_US, HOUR_US, YEAR_US, to_iso
+from app.services import ingestion, regions
+from app.services.issuing import issue_due
+from app.services.replay import SetClock
+from app.services.service import open_service
+from app.settings import Settings
+from benchmarks.harness import Row, timed
+
+NOW_US = 55 * YEAR_US
+REGIONS = 10
+
+_HOURS = "WITH RECURSIVE back(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM back WHERE n < :hours) "
+_REPEAT = (
+    "INSERT INTO forecast_figures SELECT region, start_us - n * :hour, sequence - n * :regions,"
+    " issued_us - n * :hour, trigger, bundle_id, status, rules, numbers"
+    " FROM forecast_figures CROSS JOIN back",
+    "INSERT INTO forecasts SELECT sequence - n * :regions, region, document"
+    " FROM back, (SELECT * FROM forecasts WHERE region = 'r0') ORDER BY 1",
+)
+
+
+def rows():
+    for years in 1, 10:
+        with tempfile.TemporaryDirectory() as folder:
+            settings = Settings(data_dir=Path(folder), database_url=None, api_key="benchmark")
+            clock = SetClock(NOW_US)
+            with open_service(settings, clock) as service:
+                hours = _fill(service, years)
+                with TestClient(create_app(service, jobs=[])) as client:
+                    for job, seconds in _measure(service, client, clock, hours):
+                        yield Row(f"{job}; {REGIONS * hours:,} records", 1000 * seconds, "ms")
+
+
+def _fill(service, years):
+    bundle, hours = find_bundle("italy"), years * YEAR_US // HOUR_US
+    process = Seismicity(bundle.manifest.area, bundle.manifest.mc, background_per_day=12)
+    catalog = process.simulate(NOW_US - years * YEAR_US, NOW_US, np.random.default_rng(0))
+    events = zip(*(column.tolist() for column in catalog.columns), strict=True)
+    with service.database.write() as write:
+        ingestion.ingest(write, [Event(str(number), *row) for number, row in enumerate(events)])
+        write.version += REGIONS * hours  # room for the earlier records' ids
+    for number in range(REGIONS):
+        regions.activate(service, f"r{number}", bundle)
+    issue_due(service)
+    with service.database.write() as write:
+        values = {"hours": hours, "hour": HOUR_US, "regions": REGIONS}
+        for statement in _REPEAT:
+            write.connection.execute(sa.text(_HOURS + statement), values)
+    return hours
+
+
+def _measure(service, client, clock, hours):
+    def get(path):
+        return timed(lambda: client.get(path).raise_for_status())
+
+    month, middle = to_iso(NOW_US - 30 * DAY_US), to_iso(NOW_US - hours // 2 * HOUR_US)
+    for job, query, windows in (
+        ("Scores, one region, 30 days", f"region=r0&start={month}", [720]),
+        ("Scores, one region, all time", "region=r0", [hours]),
+        ("Scores, ten regions, all time", "", [hours] * REGIONS),
+    ):
+        seconds, answer = get(f"/v1/scores?{query}")
+        assert [
+            b["windows"] + b["left_out"]["unobserved"] for b in answer.json()["scores"]
+        ] == windows
+        yield job, seconds
+
+    seconds, answer = get(f"/v1/forecasts?region=r0&start={middle}&limit=100")
+    assert len(answer.json()["forecasts"]) == 100
+    yield "Page of 100 records", seconds
+    seconds, answer = get(f"/v1/forecasts/timeline?region=r0&start={month}")
+    assert len(answer.json()["start"]) == 721
+    yield "Timeline, 30 days", seconds
+    seconds, answer = get("/v1/forecasts/export?region=r0")
+    assert answer.text.count("\n") == hours + 2
+    yield "CSV, one region, all time", seconds
+
+    def next_hour():
+        clock.now_us += HOUR_US
+        issue_due(service)
+
+    yield "Issuing an hour's ten records", timed(next_hour)[0]
+    assert len(client.get(f"/v1/forecasts?start={to_iso(clock())}").json()["forecasts"]) == REGIONS
+    yield "Finding that nothing is due", timed(lambda: issue_due(service))[0]
