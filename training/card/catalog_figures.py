@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
@@ -13,9 +14,10 @@ from app.predictors.manifest import Evaluation, Manifest
 from app.seismology.area import Area
 from app.seismology.arrays import Floats
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
+from app.seismology.coastlines import land
 from app.seismology.magnitudes import HISTOGRAM_STEP, completeness
 from app.seismology.times import DAY_US, to_us
-from training.plots import BLUE, GREEN, GREY, INK, ORANGE, RED
+from training.plots import BLUE, FAINT, GREEN, GREY, INK, ORANGE, RED
 
 HALF_WIDTH = (5.2, 3.6)
 TALL = (5.2, 4.6)
@@ -27,9 +29,15 @@ EVENTS_PER_ESTIMATE = 200  # of completeness, at least
 def epicentres(catalog: Catalog, area: Area) -> Figure | None:
     if not len(catalog):
         return None
-    west, south, _, north = area.bounds
+    west, south, east, north = area.bounds
     figure = Figure(TALL)
     axes = figure.subplots()
+    margin = max(east - west, north - south)
+    rings = land(west - margin, south - margin, east + margin, north + margin)
+    shores = PolyCollection(
+        rings, facecolors=FAINT, edgecolors=GREY, linewidths=0.4, zorder=0, rasterized=True
+    )
+    axes.add_collection(shores, autolim=False)
     longitude = (catalog.longitude - west) % 360 + west
     size = float(np.clip(200 / math.sqrt(len(catalog)), 2, 5))
     axes.plot(longitude, catalog.latitude, ".", ms=size, mew=0, alpha=size / 8, rasterized=True)
