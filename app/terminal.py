@@ -1,5 +1,6 @@
 """What both command lines share. It imports little, so that `--help` is instant."""
 
+import gc
 import math
 import sys
 from datetime import datetime
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 def run(commands: typer.Typer) -> None:
     """Run a command line, showing what a user can fix without a traceback."""
+    gc.set_threshold(100_000)  # rows come by the thousand, and form no cycles worth hunting
     try:
         commands()
     except (QuakecastError, OSError) as error:

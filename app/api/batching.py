@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
+from app.errors import Unavailable
+from app.storage.database import PATIENCE_S
+
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
 
@@ -27,6 +30,14 @@ class Batcher(Generic[Question, Answer]):
         if self._runner is None or self._runner.done():
             self._runner = asyncio.create_task(self._drain())
         return answer
+
+    async def promptly(self, question: Question) -> Answer:
+        """For quick questions: a database that hangs is reported, not waited for."""
+        try:
+            async with asyncio.timeout(2 * PATIENCE_S):
+                return await self(question)
+        except TimeoutError:
+            raise Unavailable("the database does not answer") from None
 
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()

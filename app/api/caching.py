@@ -8,12 +8,14 @@ from fastapi import Request, Response
 from fastapi.routing import APIRoute
 
 from app.api.batching import Batcher
-from app.errors import Unavailable
 from app.seismology.times import SECOND_US
+from app.services.cache import request_head
 from app.services.service import Service
-from app.storage.database import PATIENCE_S
+from app.storage.database import Head
 
 MAX_ANSWERS = 512
+
+Work = Callable[[Request], Awaitable[Response]]
 
 
 class Answers:
@@ -21,20 +23,19 @@ class Answers:
 
     def __init__(self, service: Service) -> None:
         self._clock, self._database = service.clock, service.database
-        self._versions = Batcher[None, int](lambda asked: [self._database.version()] * len(asked))
+        self._heads = Batcher[None, Head](lambda asked: [self._database.head()] * len(asked))
         self._moment = (0, 0)
         self._kept: dict[tuple[str, bytes], asyncio.Future[Response]] = {}
 
-    async def to(
-        self, request: Request, work: Callable[[Request], Awaitable[Response]]
-    ) -> Response:
-        version = self._database.version() if self._database.is_sqlite else await self._version()
-        moment = version, self._clock() // SECOND_US
+    async def to(self, request: Request, work: Work) -> Response:
+        database = self._database
+        head = database.head() if database.is_sqlite else await self._heads.promptly(None)
+        moment = head.version, self._clock() // SECOND_US
         if moment != self._moment or len(self._kept) >= MAX_ANSWERS:
             self._moment, self._kept = moment, {}
         kept, key = self._kept, (request.scope["path"], request.scope["query_string"])
         if (answer := kept.get(key)) is None:
-            answer = kept[key] = asyncio.ensure_future(work(request))
+            answer = kept[key] = asyncio.create_task(_as_of(head, work, request))
         try:
             response = answer.result() if answer.done() else await asyncio.shield(answer)
         except Exception:
@@ -42,12 +43,10 @@ class Answers:
             raise
         return Response(response.body, response.status_code, media_type=response.media_type)
 
-    async def _version(self) -> int:
-        try:
-            async with asyncio.timeout(2 * PATIENCE_S):
-                return await self._versions(None)
-        except TimeoutError:
-            raise Unavailable("the database does not answer") from None
+
+async def _as_of(head: Head, work: Work, request: Request) -> Response:
+    request_head.set(head)  # in a task of its own, so for this request alone
+    return await work(request)
 
 
 class CachedRoute(APIRoute):

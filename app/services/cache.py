@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -16,7 +17,7 @@ from app.predictors.manifest import Manifest
 from app.seismology.catalog import Catalog
 from app.seismology.times import to_iso
 from app.storage import events, feeds, regions
-from app.storage.database import Database
+from app.storage.database import Database, Head
 from app.storage.feeds import Feed
 from app.storage.regions import Activation
 
@@ -26,6 +27,9 @@ HOW_TO_ACTIVATE = (
     "run `quakecast activate italy --region italy` for the shipped model, or fit your own with "
     "`quakecast-train fit` and activate that"
 )
+
+# Set by a request that only reads and has just asked for the head, to spare it asking again.
+request_head: ContextVar[Head | None] = ContextVar("request_head", default=None)
 
 
 class Region:
@@ -126,7 +130,7 @@ class RegionCache:
                 Forecaster(region.bundle, event).revise(added=Catalog.of(), removed=event)
 
     def _current(self) -> tuple[int, _Setup]:
-        head, setup = self._database.head(), self._setup
+        head, setup = request_head.get() or self._database.head(), self._setup
         if setup.version < head.setup_version:
             with self._database.read() as connection:
                 active = regions.active(connection)

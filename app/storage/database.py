@@ -44,9 +44,9 @@ journal = sa.Table(
 )
 
 _HEAD = "SELECT version, setup_version FROM journal"
-_LOCK = "SELECT version, setup_version, stamp_us FROM journal"
-_ADVANCE = "UPDATE journal SET version = :version, setup_version = :setup, stamp_us = :stamp_us"
-_SPILL_TO_DISK = "SET LOCAL work_mem = 64; SELECT count(*) FROM generate_series(1, 10000)"
+_STATE = "SELECT version, setup_version, stamp_us FROM journal"
+_ADVANCE = "UPDATE journal SET version = {:d}, setup_version = {:d}, stamp_us = {:d}"
+_SPILL_TO_DISK = "SET LOCAL work_mem = 64", "SELECT count(*) FROM generate_series(1, 10000)"
 
 _SQLITE_PREAMBLE = (
     "PRAGMA synchronous = FULL",
@@ -145,8 +145,7 @@ class Database:
             yield write
             version = max(write.version, version + 1)
             setup = setup if only_events else version
-            direct(connection, _ADVANCE, version=version, setup=setup, stamp_us=write.now_us)
-            _driver(connection).commit()
+            _in_one_trip(connection, _ADVANCE.format(version, setup, write.now_us), "COMMIT")
 
     def check(self) -> None:
         """Raise `Unavailable` unless the database takes writes, or is busy with a long one."""
@@ -155,7 +154,7 @@ class Database:
         # The journal's row is rewritten in place, which a full disk would still allow.
         with self.write(only_events=True) as write:
             if not self.is_sqlite:
-                direct(write.connection, _SPILL_TO_DISK)
+                _in_one_trip(write.connection, *_SPILL_TO_DISK)
             elif shutil.disk_usage(str(self.engine.url.database)).free < MIN_FREE_BYTES:
                 raise Unavailable("the database is not available: its disk is full")
 
@@ -200,11 +199,11 @@ class Database:
             raise _unavailable(error) from error
 
     @contextmanager
-    def _opened(self, first_sql: str) -> Iterator[tuple[Connection, Rows]]:
-        """A connection that has answered its first statement."""
+    def _opened(self, *statements: str) -> Iterator[tuple[Connection, Rows]]:
+        """A connection that has answered its first statements."""
         with self.connect() as connection:
             try:
-                rows = direct(connection, first_sql)
+                rows = _in_one_trip(connection, *statements)
             except self._failures:
                 if not getattr(_driver(connection), "broken", False):
                     raise
@@ -213,13 +212,13 @@ class Database:
                 return
         self.engine.dispose()  # PostgreSQL has restarted since the pool's connections were made
         with self.connect() as connection:
-            yield connection, direct(connection, first_sql)
+            yield connection, _in_one_trip(connection, *statements)
 
     @contextmanager
     def _write_lock(self) -> Iterator[tuple[Connection, tuple[int, ...]]]:
         deadline = time.monotonic() + LONG_WRITE_PATIENCE_S
-        begin, lock = (
-            ("BEGIN IMMEDIATE", _LOCK) if self.is_sqlite else ("BEGIN", f"{_LOCK} FOR UPDATE")
+        locking = (
+            ("BEGIN IMMEDIATE", _STATE) if self.is_sqlite else ("BEGIN", f"{_STATE} FOR UPDATE")
         )
         with ExitStack() as held:
             while True:
@@ -227,9 +226,7 @@ class Database:
                     if not self._turn.acquire(timeout=PATIENCE_S):
                         raise Unavailable("the database is locked by another write; try again")
                     held.callback(self._turn.release)
-                    connection, _ = held.enter_context(self._opened(begin))
-                    with self.translated():
-                        (state,) = direct(connection, lock)
+                    connection, (state,) = held.enter_context(self._opened(*locking))
                     break
                 except Unavailable:
                     held.close()
@@ -251,10 +248,10 @@ class Database:
 
 def direct(connection: Connection, sql: str, **values: object) -> Rows:
     """Straight through the driver: on a request's path, SQLAlchemy costs more than the query."""
-    if connection.dialect.name == "sqlite":
-        return list(_driver(connection).execute(sql, values))
-    cursor = _driver(connection).execute(_for_psycopg(sql), values or None)
-    return list(cursor.fetchall()) if cursor.rownumber is not None else []
+    is_sqlite = connection.dialect.name == "sqlite"
+    return list(
+        _driver(connection).execute(sql if is_sqlite else _for_psycopg(sql), values).fetchall()
+    )
 
 
 def read_label(connection: Connection) -> str | None:
@@ -263,6 +260,17 @@ def read_label(connection: Connection) -> str | None:
 
 def set_label(write: Write, label: str) -> None:
     write.connection.execute(journal.update().values(label=label))
+
+
+def _in_one_trip(connection: Connection, *statements: str) -> Rows:
+    """The rows of the last statement."""
+    driver = _driver(connection)
+    if connection.dialect.name == "sqlite":
+        return list([driver.execute(statement).fetchall() for statement in statements][-1])
+    cursor = driver.execute("; ".join(statements))
+    while cursor.nextset():
+        pass
+    return [] if cursor.rownumber is None else list(cursor.fetchall())
 
 
 def _driver(connection: Connection) -> Any:

@@ -64,18 +64,24 @@ _REPLACE = revisions.update().where(_c.sequence == sa.bindparam("old"))
 # What every write, and the first read after it, runs. `+ 0` keeps a planner off the wrong index.
 _NAMES = [column.name for column in _COLUMNS]
 _TARGET = f"revisions ({', '.join(_NAMES)})"
+_INSERT = f"INSERT INTO {_TARGET} VALUES ({', '.join(['%s'] * len(_NAMES))})"
 _LATEST = f"SELECT {', '.join(_NAMES[:-1])} FROM revisions WHERE replaced_by IS NULL AND id"
 _RESOLVE = "SELECT coalesce((SELECT id FROM aliases WHERE alias = value), value)"
 _LATEST_SQLITE = f"{_LATEST} IN ({_RESOLVE} FROM json_each(:names))"
 _LATEST_POSTGRES = f"{_LATEST} = ANY(ARRAY({_RESOLVE} FROM unnest(CAST(:names AS text[])) value))"
-_COUNTED = """
-    SELECT time_us, latitude, longitude, depth_km, magnitude, magnitude_type, source FROM revisions
+_CHANGES = """
+    SELECT time_us, latitude, longitude, depth_km, magnitude, magnitude_type, source,
+        sequence > :since
+    FROM (
+        SELECT * FROM revisions WHERE sequence > :since AND sequence <= :until
+        AND (replaced_by IS NULL OR replaced_by > :until)
+        UNION ALL
+        SELECT * FROM revisions WHERE replaced_by > :since AND replaced_by <= :until
+        AND sequence + 0 <= :since
+    ) AS changed
     WHERE counted AND magnitude + 0 >= :lowest AND latitude BETWEEN :south AND :north
     AND (longitude BETWEEN :west AND :east OR longitude + 360 <= :east OR longitude - 360 >= :west)
 """
-_CAME = f"""{_COUNTED} AND sequence > :since AND sequence <= :until
-    AND (replaced_by IS NULL OR replaced_by > :until)"""
-_WENT = f"{_COUNTED} AND replaced_by > :since AND replaced_by <= :until AND sequence + 0 <= :since"
 
 
 class Revision(NamedTuple):
@@ -195,11 +201,8 @@ def changes(
         return came, went
     west, south, east, north = area.bounds
     box = {"west": west, "south": south, "east": east, "north": north}
-    came, went = (
-        direct(connection, sql, since=since, until=until, lowest=min_magnitude, **box)
-        for sql in (_CAME, _WENT)
-    )
-    return came, went
+    rows = direct(connection, _CHANGES, since=since, until=until, lowest=min_magnitude, **box)
+    return [row[:-1] for row in rows if row[-1]], [row[:-1] for row in rows if not row[-1]]
 
 
 def _known(version: int | None) -> sa.ColumnElement[bool]:
@@ -218,11 +221,13 @@ def _insert(connection: Connection, rows: Rows) -> None:
     """Through each driver's bulk path, which is several times quicker than `insert()`."""
     driver: Any = connection.connection.driver_connection
     if connection.dialect.name == "sqlite":
-        driver.executemany(f"INSERT INTO {_TARGET} VALUES ({', '.join('?' * len(_NAMES))})", rows)
-        return
-    with driver.cursor().copy(f"COPY {_TARGET} FROM STDIN") as copy:
-        for row in rows:
-            copy.write_row(row)
+        driver.executemany(_INSERT.replace("%s", "?"), rows)
+    elif len(rows) == 1:  # COPY takes a second round trip
+        driver.execute(_INSERT, rows[0])
+    else:
+        with driver.cursor().copy(f"COPY {_TARGET} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
 
 
 def _fetch(connection: Connection, query: sa.Executable) -> list[Revision]:
