@@ -2,6 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
+PARALLEL := --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 
 .PHONY: run test test-all bench bundle
 
@@ -13,7 +14,7 @@ test: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(MARKS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest $(PARALLEL) $(MARKS)
 
 # Adds the slow tests, and the libraries that some tests compare answers with.
 test-all: .venv/.peers

@@ -1,6 +1,5 @@
 """What surrounds the routes: probes, metrics, limits, keys and logs."""
 
-import asyncio
 import os
 from typing import Any
 
@@ -13,11 +12,9 @@ from app.api.batching import Batcher
 from app.api.dependencies import Served
 from app.api.limits import Limits
 from app.api.monitoring import LATENCY, Monitoring
-from app.errors import Unavailable
 from app.keys import Keys
 from app.services.metrics import DatabaseCollector
 from app.settings import Settings
-from app.storage.database import PATIENCE_S
 
 router = APIRouter(tags=["Operations"])
 
@@ -31,10 +28,7 @@ async def liveness() -> dict[str, str]:
 @router.get("/readyz")
 async def readiness(request: Request) -> dict[str, str]:
     """200 while the database takes writes, also with stale data or no bundle; otherwise 503."""
-    try:
-        await asyncio.wait_for(request.app.state.check(None), 2 * PATIENCE_S)
-    except TimeoutError:
-        raise Unavailable("the database does not answer") from None
+    await request.app.state.check.promptly(None)
     return {"status": "ready"}
 
 
