@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, product
 from typing import IO
 
 import polars as pl
@@ -26,7 +26,7 @@ _CSEP_COLUMNS = "lon lat mag time depth catalog event_id"
 JOINT = "\x1f"  # between the cells of a record, whatever separated them in the file
 _BATCH_CHARACTERS = 1 << 22
 _SAMPLE_ROWS = 40  # that may show what a column holds, and whose catalog it is
-_SEPARATORS = "|\t;, "
+_SEPARATORS = "|\t;,"
 _COMMENT = r"^\s*(#|%|//|\()"  # or units in brackets
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|NaN|nan")
 # NOA writes 2021 JAN 1 00 38 24.3.
@@ -47,15 +47,15 @@ def _separator(top: Sequence[str], chosen: Mapping[str, str]) -> str:
         cells = line.split(separator.strip(" ") or None, MAX_COLUMNS)[:MAX_COLUMNS]
         return [cell.strip(' "\n\ufeff') for cell in cells]
 
-    for line in top:
-        rows = {s: parted(line, s) for s in _SEPARATORS if s in line}
+    # Blanks also part the words of a title or a name, so they are the last resort.
+    for separators, line in product((_SEPARATORS, " "), top):
+        rows = {s: parted(line, s) for s in separators if s in line}
         if fitting := [s for s in rows if _implied_names(rows[s])]:
             return fitting[0]
         named = {s: fields_named(rows[s], chosen) for s in rows}
         if fitting := [s for s in named if _is_header(named[s])]:
-            # Blanks also part the words of a name, so they are the last resort.
-            return max(fitting, key=lambda s: (s != " ", len(named[s])))
-    return max(_SEPARATORS[:-1], key="".join(top).count)
+            return max(fitting, key=lambda s: len(named[s]))
+    return max(_SEPARATORS, key="".join(top).count)
 
 
 def _is_header(fields: set[str]) -> bool:
@@ -136,9 +136,8 @@ def read_records(
     agency = None if "source" in chosen else table_publisher(names, rows)
     body = chain([first[start:]], batches)
     if "DEPFIX" in names:  # ISC ends its list with STOP, and goes on in prose
-        body = chain(
-            [pl.concat(body).filter(pl.col("record").str.starts_with("STOP").cum_sum() == 0)]
-        )
+        is_listed = pl.col("record").str.starts_with("STOP").cum_sum() == 0
+        body = chain([pl.concat(body).filter(is_listed)])
     return Cells((_fields(batch, header, agency, ragged) for batch in body), header=header)
 
 

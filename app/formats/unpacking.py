@@ -14,7 +14,7 @@ from typing import IO, Any
 from app.errors import InvalidInput, TooLarge
 
 MAX_BYTES = 1 << 30
-MAX_INFLATION = 250  # catalogs shrink 3 to 50 times
+MAX_INFLATION = 200
 MAX_LAYERS = 2  # a browser may wrap a .gz in gzip again
 _CHUNK_BYTES = 1 << 20
 _SMALL_BYTES = 64 << 20  # held in memory, however well it was compressed
