@@ -15,7 +15,7 @@ from app.formats.event import Event
 from app.main import create_app
 from app.predictors.bundle import find_bundle
 from app.seismology.simulation import Seismicity
-from app.seismology.times import DAY_US, HOUR_US, YEAR_US, to_iso
+from app.seismology.times import DAY_US, HOUR_US, SECOND_US, YEAR_US, to_iso
 from app.services import ingestion, regions
 from app.services.issuing import issue_due
 from app.services.replay import SetClock
@@ -68,7 +68,11 @@ def _fill(service, years):
 
 def _measure(service, client, clock, hours):
     def get(path):
-        return timed(lambda: client.get(path).raise_for_status())
+        def uncached():
+            clock.now_us += SECOND_US  # answers are kept for the clock's second
+            return client.get(path).raise_for_status()
+
+        return timed(uncached)
 
     month, middle = to_iso(NOW_US - 30 * DAY_US), to_iso(NOW_US - hours // 2 * HOUR_US)
     for job, query, windows in (
@@ -93,7 +97,7 @@ def _measure(service, client, clock, hours):
     yield "CSV, one region, all time", seconds
 
     def next_hour():
-        clock.now_us += HOUR_US
+        clock.now_us += HOUR_US - clock.now_us % HOUR_US
         issue_due(service)
 
     yield "Issuing an hour's ten records", timed(next_hour)[0]

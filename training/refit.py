@@ -7,7 +7,8 @@ import numpy as np
 from app.errors import InvalidInput
 from app.predictors.bundle import Bundle
 from app.predictors.forecaster import Forecaster
-from app.predictors.scoring import Gain, gain
+from app.predictors.scoring import MIN_ACTIVE_WINDOWS, gain
+from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.silences import silences_us
 from app.seismology.times import DAY_US, HOUR_US, to_datetime, to_us
@@ -40,6 +41,10 @@ def challenge(active: Bundle, catalog: Catalog, *, trial_days: int, seed: int = 
             f"{_day(end_us)}. A challenger needs {MIN_NEW_DAYS} newer days to learn from, and then "
             f"{trial_days} that neither was fitted on",
         )
+    period = f"from {_day(split_us)} to {_day(end_us)}, which neither was fitted on"
+    starts_us, largest = _trial(catalog, split_us, end_us, manifest.longest_silence_hours)
+    if np.isfinite(largest).sum() < MIN_ACTIVE_WINDOWS:
+        return Verdict(None, f"too few hours had an event {period}")
 
     from training.fitting import fit  # torch is slow to import, and most runs end above
 
@@ -59,10 +64,12 @@ def challenge(active: Bundle, catalog: Catalog, *, trial_days: int, seed: int = 
         return Verdict(
             None, f"no challenger could be fitted: {str(error).partition('. ')[0].rstrip('.')}"
         )
-    period = f"from {_day(split_us)} to {_day(end_us)}, which neither was fitted on"
-    margin = _margin(challenger, active, catalog, split_us, end_us)
-    if margin is None:
-        return Verdict(None, f"too few hours had an event {period}")
+    ours, theirs = (
+        Forecaster(bundle, catalog).exceedance(starts_us)[bundle.manifest.default_model]
+        for bundle in (challenger, active)
+    )
+    margin = gain(starts_us, largest, ours, theirs, mc=manifest.mc)
+    assert margin, "enough hours had an event"
     won = margin.low > 0
     return Verdict(
         challenger if won else None,
@@ -72,22 +79,15 @@ def challenge(active: Bundle, catalog: Catalog, *, trial_days: int, seed: int = 
     )
 
 
-def _margin(
-    ours: Bundle, theirs: Bundle, catalog: Catalog, start_us: int, end_us: int
-) -> Gain | None:
-    """Of the default models. Hours in a hole of the record would reward forecasting silence."""
+def _trial(
+    catalog: Catalog, start_us: int, end_us: int, silence_hours: float
+) -> tuple[Ints, Floats]:
+    """Starts and outcomes, without holes in the record: those would reward forecasting silence."""
     starts_us = hourly_starts(start_us, end_us)
-    silence_us = silences_us(catalog, starts_us, end_us)
     largest = largest_magnitudes(catalog, starts_us, 1)
-    observed = ~np.isnan(largest) | (silence_us <= theirs.manifest.longest_silence_hours * HOUR_US)
-    starts_us = starts_us[observed]
-    if not len(starts_us):
-        return None
-    exceedances = (
-        Forecaster(bundle, catalog).exceedance(starts_us)[bundle.manifest.default_model]
-        for bundle in (ours, theirs)
-    )
-    return gain(starts_us, largest[observed], *exceedances, mc=theirs.manifest.mc)
+    believable = silences_us(catalog, starts_us, end_us) <= silence_hours * HOUR_US
+    observed = believable | ~np.isnan(largest)
+    return starts_us[observed], largest[observed]
 
 
 def _day(time_us: int) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
-from app.formats.event import Event
 from app.predictors.manifest import MODELS, Manifest
 from app.seismology.catalog import MAGNITUDE_TOLERANCE
 from app.seismology.times import HOUR_US, MINUTE_US, SECOND_US, to_datetime
@@ -69,8 +68,8 @@ def issue_due(service: Service) -> None:
             _issue(service, write, *due)
 
 
-def reaching(manifest: Manifest, events: Sequence[Event | Any], magnitude: float) -> list[Any]:
-    """The events in the area that reach `magnitude`, as reported or on the bundle's scale."""
+def reaching(manifest: Manifest, events: Sequence[Any], magnitude: float) -> list[Any]:
+    """The events, or rows of them, in the area that reach `magnitude` as reported or converted."""
     conversion = manifest.profile.conversion
 
     def largest(event: Any) -> float:

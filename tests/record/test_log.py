@@ -99,6 +99,22 @@ def test_records_stay_and_known_at_reproduces_them_whatever_comes_later(
         assert client.get(f"/v1/forecasts/{record['id']}").json() == record
 
 
+def test_records_issued_amid_writes_are_reproduced(italy, client, clock):
+    def send(sender):
+        for number in range(8):
+            client.post("/v1/events", json=report(id=f"{sender}", magnitude=4 + number / 4))
+            clock.advance(SECOND_US)
+            issue_due(italy)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(send, range(3)))
+    assert len(records(client)) > 2
+    for record in records(client):
+        query = {"at": record["start"], "known_at": record["issued_at"]}
+        again = client.get("/v1/forecast", params=query).json()
+        assert again["probabilities"] == record["probabilities"]
+
+
 @pytest.mark.parametrize("order", ["oldest", "newest"])
 def test_pages_hold_every_record_once(italy, client, clock, bundle, order):
     regions.activate(italy, "twin", bundle)

@@ -8,6 +8,7 @@ from app.seismology.times import DAY_US, to_datetime
 from app.services import regions
 from tests.service import NOW_US, environment, simulated_events, sqlite_only, store, variant
 from training import fitting
+from training import refit as refitting
 from training.cli import commands
 
 
@@ -65,6 +66,8 @@ def test_a_bundle_is_not_challenged_on_days_that_it_was_fitted_on(italy, bundle,
 def test_too_few_events_keep_the_bundle_and_are_no_failure(service, bundle, refit):
     regions.activate(service, "italy", bundle)
     assert "has no events" in refit()
+    store(service, simulated_events(bundle, days=42)[-3:])
+    assert "too few hours had an event" in refit()
     store(service, simulated_events(bundle, days=42))
     assert "no challenger could be fitted: only" in refit()
 
@@ -74,3 +77,21 @@ def test_a_refit_does_nothing_while_another_runs(italy, refit):
     assert lock.hold()
     assert "Another refit" in refit()
     lock.release()
+
+
+@sqlite_only
+def test_a_winner_replaces_neither_in_a_dry_run_nor_a_bundle_activated_meanwhile(
+    italy, bundle, refit, monkeypatch
+):
+    verdict = refitting.Verdict(variant(bundle, credit="challenger"), "it won")
+    monkeypatch.setattr(refitting, "challenge", lambda *_, **__: verdict)
+    assert "Would activate" in refit("--dry-run")
+    assert active(italy).id == bundle.id
+
+    def overtaken(*_, **__):
+        regions.activate(italy, "italy", variant(bundle, credit="by hand"))
+        return verdict
+
+    monkeypatch.setattr(refitting, "challenge", overtaken)
+    assert "no longer the active one" in refit()
+    assert active(italy).manifest.credit == "by hand"
