@@ -6,7 +6,6 @@ Both run as one uvicorn worker with default settings, on ten years of simulated 
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -36,7 +35,7 @@ from tests.service import KEY, report, serving, simulated_events, store
 
 SECONDS = int(os.environ.get("QUAKECAST_BENCH_SECONDS", "2"))
 ARRIVALS_PER_S = 50
-ROUND_TRIPS = 100
+ROUND_TRIPS = 200
 PEER = "conventional"
 
 
@@ -71,7 +70,7 @@ def compared(kind: str, folder: Path, our_url: str, their_url: str) -> Iterator[
         theirs, their_count = stack.enter_context(conventional_service(their_url, history))
         both = ours, theirs
         for client in both:
-            round_trip_ms(client, 3)  # compiles and loads what the first answer needs
+            round_trip_ms(client)  # compiles and loads what the first answer needs
 
         empty = load(theirs, "/empty")
         for path in "/v1/forecast", "/v1/rules/fired":
@@ -86,7 +85,8 @@ def compared(kind: str, folder: Path, our_url: str, their_url: str) -> Iterator[
             yield Row(job, we.per_s, "/s", PEER, they.per_s, 3)
             yield Row(f"{job}, p99", we.p99_ms, "ms", PEER, they.p99_ms, 1)
 
-        our_ms, their_ms = (round_trip_ms(client, ROUND_TRIPS) for client in both)
+        in_turns = [[round_trip_ms(client) for client in both] for _ in range(ROUND_TRIPS)]
+        our_ms, their_ms = np.median(in_turns, axis=0)
         yield Row(f"{kind}: POST, then a GET that reflects it", our_ms, "ms", PEER, their_ms, 1)
 
         before = len(events.counted_events(service)), their_count()
@@ -155,16 +155,14 @@ def send_event(client: httpx.Client) -> int:
     return now_us
 
 
-def round_trip_ms(client: httpx.Client, repeats: int) -> float:
-    seconds = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        sent_us = send_event(client)
-        answer = client.get("/v1/forecast").json()
-        seconds.append(time.perf_counter() - began)
-        seen_us = answer.get("last_event_us") or iso_us(answer["data"]["last_event"])
-        assert seen_us == sent_us, "a read did not reflect the write before it"
-    return 1000 * statistics.median(seconds)
+def round_trip_ms(client: httpx.Client) -> float:
+    began = time.perf_counter()
+    sent_us = send_event(client)
+    answer = client.get("/v1/forecast").json()
+    seconds = time.perf_counter() - began
+    seen_us = answer.get("last_event_us") or iso_us(answer["data"]["last_event"])
+    assert seen_us == sent_us, "a read did not reflect the write before it"
+    return 1000 * seconds
 
 
 def check_against_a_rebuild(client: httpx.Client, service: Service, bundle: Bundle) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request, Response
+from fastapi.openapi.models import Example
 from pydantic import BaseModel, WrapValidator
 
 from app.formats.event import MAX_ID_LENGTH
@@ -39,6 +40,11 @@ def as_json(answer: BaseModel) -> Response:
     return Response(answer.model_dump_json(), media_type="application/json")
 
 
+def example(value: str) -> dict[str, Example]:
+    """For `openapi_examples`, the kind that /docs fills in."""
+    return {value: Example(value=value)}
+
+
 def us(moment: datetime | None) -> int | None:
     return None if moment is None else to_us(moment)
 
@@ -55,4 +61,6 @@ End = Annotated[Time | None, Query(description="Up to this time, not included.")
 RegionName = Annotated[str | None, Query(description="May be left out when there is only one.")]
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
 Cursor = Annotated[str | None, Query(description="The `next` of the previous page.")]
-EventId = Annotated[str, Path(max_length=MAX_ID_LENGTH, pattern=NO_NUL, examples=["example-1"])]
+EventId = Annotated[
+    str, Path(max_length=MAX_ID_LENGTH, pattern=NO_NUL, openapi_examples=example("example-1"))
+]

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends, Query, Response
 
-from app.api.dependencies import Cursor, End, EventId, KnownAt, Limit, Served, Start, us
+from app.api.dependencies import Cursor, End, EventId, KnownAt, Limit, Served, Start, as_json, us
 from app.formats.event import Withdrawal
 from app.services import events, ingestion
 from app.services.events import EventAnswer, EventHistory, EventPage
@@ -30,13 +30,13 @@ def _selection(
 Selected = Annotated[Selection, Depends(_selection)]
 
 
-@router.get("/v1/events")
+@router.get("/v1/events", response_model=EventPage)
 def list_events(
     service: Served, selection: Selected, limit: Limit = DEFAULT_PAGE, cursor: Cursor = None
-) -> EventPage:
+) -> Response:
     """Events in order of time, without those that were withdrawn or repeat another agency's."""
     revisions, following = events.page(service, selection, cursor, limit)
-    return EventPage(events=[EventAnswer.of(revision) for revision in revisions], next=following)
+    return as_json(EventPage(events=[*map(EventAnswer.of, revisions)], next=following))
 
 
 @router.get("/v1/events/{id:path}")

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
-from app.api.dependencies import Served
+from app.api.dependencies import Served, example
 from app.api.reports import body
 from app.predictors.bundle import read_bundle
 from app.services import regions
@@ -26,7 +26,9 @@ def list_regions(service: Served) -> Regions:
 
 
 @router.get("/v1/regions/{name}")
-def get_region(service: Served, name: Annotated[str, Path(examples=["italy"])]) -> RegionAnswer:
+def get_region(
+    service: Served, name: Annotated[str, Path(openapi_examples=example("italy"))]
+) -> RegionAnswer:
     """Area, Mc, the state of the data, and the active bundle with its held-out scores."""
     return regions.describe(service, name)
 

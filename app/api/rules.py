@@ -14,6 +14,7 @@ from app.api.dependencies import (
     RegionName,
     Served,
     as_json,
+    example,
     us,
 )
 from app.predictors.rules import Kind, MagnitudeClass
@@ -45,7 +46,7 @@ def list_rules(
 @router.get("/v1/rules/{id}")
 def get_rule(
     service: Served,
-    id: Annotated[str, Path(examples=["next_hour-1"])],
+    id: Annotated[str, Path(openapi_examples=example("next_hour-1"))],
     region: RegionName = None,
     at: At = None,
     limit: Limit = 100,

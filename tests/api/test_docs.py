@@ -19,7 +19,7 @@ def test_the_examples_of_the_docs_run_as_they_stand(italy, client):
     for path, operations in client.get("/openapi.json").json()["paths"].items():
         for method, operation in operations.items():
             needed = [p for p in operation.get("parameters", []) if p["required"]]
-            values = {p["name"]: p["schema"].get("examples", [None])[0] for p in needed}
+            values = {p["name"]: next(iter(p.get("examples", {})), None) for p in needed}
             bodies = operation.get("requestBody", {}).get("content", {})
             media_type, body = next(iter(bodies.items()), ("", {"example": ""}))
             if None in values.values() or "example" not in body or path == "/v1/stream":
