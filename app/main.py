@@ -10,6 +10,7 @@ from fastapi_offline import FastAPIOffline
 
 from app import logs, worker
 from app.api import (
+    activity,
     alerts,
     caching,
     dashboard,
@@ -35,7 +36,7 @@ from app.settings import Settings
 # Routes are tried in order: the busiest first, and last `events`, whose ids may hold slashes.
 ROUTES = (
     *(forecasts, reports, rules, tree, regions, feeds, record, alerts, stream, exports),
-    *(dashboard, events),
+    *(activity, dashboard, events),
 )
 DESCRIPTION = (
     "Forecasts of the largest earthquake of the next hour: probabilities, never a warning or an "

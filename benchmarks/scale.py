@@ -107,7 +107,7 @@ def routes(client: httpx.Client, bundle: Bundle) -> Figures:
         *("/v1/events?min_magnitude=6", "/v1/events/e5000", "/v1/events/e5000/rules"),
         *("/v1/events/export?min_magnitude=5", "/v1/regions", "/v1/regions/italy", "/v1/feeds"),
         *("/v1/forecasts", "/v1/scores", "/v1/subscriptions", "/healthz", "/readyz", "/metrics"),
-        *("/v1/forecasts/timeline", "/v1/forecasts/export", "/docs"),
+        *("/v1/forecasts/timeline", "/v1/forecasts/export", "/v1/activity", "/docs", "/"),
     ):
         job = url.partition("known_at=")[0] + "known_at=" * ("known_at" in url)
         yield median(f"GET {job}", lambda url=url: ask("GET", url))

@@ -114,7 +114,8 @@ def group_commit(service: Service) -> Batcher[list[Event], ingestion.Tally]:
     """Requests that arrive during one commit share the next. Each is answered after its own."""
 
     def store(batches: list[list[Event]]) -> list[ingestion.Tally]:
-        with service.database.write(only_events=True) as write:
+        long = sum(map(len, batches)) >= MAX_BATCH
+        with service.database.write(long=long, only_events=True) as write:
             return ingestion.ingest_each(write, batches)
 
     return Batcher(store)

@@ -76,6 +76,7 @@ class _Slot:
 class RegionCache:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._seen = 0
         self._setup = _Setup(-1, {}, [])
         self._slots: dict[tuple[str, bool], _Slot] = {}
         self.bundle = lru_cache(maxsize=128)(self._bundle)
@@ -130,7 +131,12 @@ class RegionCache:
                 Forecaster(region.bundle, event).revise(added=Catalog.of(), removed=event)
 
     def _current(self) -> tuple[int, _Setup]:
-        head, setup = request_head.get() or self._database.head(), self._setup
+        seen, head = self._seen, request_head.get()
+        if head is None or head.version < seen:
+            head = self._database.head()
+        if head.version < seen:  # the database was restored from a backup
+            self._setup, self._slots = _Setup(-1, {}, []), {}
+        self._seen, setup = head.version, self._setup
         if setup.version < head.setup_version:
             with self._database.read() as connection:
                 active = regions.active(connection)

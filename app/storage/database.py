@@ -25,7 +25,7 @@ from app.errors import Conflict, InvalidInput, Unavailable
 from app.storage.locks import Lock, named_lock
 
 PATIENCE_S = 3  # for a connection or the write lock
-LONG_WRITE_PATIENCE_S = 120  # for the write lock while an import is known to hold it
+BUSY_PATIENCE_S = 120  # for the write lock while those who hold it are known to be at work
 MIN_FREE_BYTES = 2**20
 
 Clock = Callable[[], int]
@@ -91,6 +91,7 @@ class Database:
         self.is_sqlite = self.engine.name == "sqlite"
         self._clock = clock
         self._turn = threading.Lock()  # fairer and quicker than SQLite's polling for its lock
+        self._last_written = 0
         self._watcher: sqlite3.Connection | None = None
         self._watching = threading.Lock()
         dbapi = self.engine.dialect.loaded_dbapi
@@ -137,7 +138,8 @@ class Database:
     def write(self, *, long: bool = False, only_events: bool = False) -> Iterator[Write]:
         """The only writer for now; commits durably on leaving. Never nest two.
 
-        A `long` write announces itself, so that others wait for it rather than fail.
+        A `long` write announces itself, so that others wait for it rather than fail. `only_events`
+        promises that regions and feeds stay as they are, so that no replica reads them again.
         """
         announcement = self._holding("long-write") if long else nullcontext()
         with self._write_lock() as (connection, (version, setup, stamp_us)), announcement:
@@ -146,6 +148,7 @@ class Database:
             version = max(write.version, version + 1)
             setup = setup if only_events else version
             _in_one_trip(connection, _ADVANCE.format(version, setup, write.now_us), "COMMIT")
+            self._last_written = version
 
     def check(self) -> None:
         """Raise `Unavailable` unless the database takes writes, or is busy with a long one."""
@@ -216,7 +219,8 @@ class Database:
 
     @contextmanager
     def _write_lock(self) -> Iterator[tuple[Connection, tuple[int, ...]]]:
-        deadline = time.monotonic() + LONG_WRITE_PATIENCE_S
+        """Waits on while others commit or an import runs: a busy database is not a stuck one."""
+        deadline, seen = time.monotonic() + BUSY_PATIENCE_S, self._last_written
         locking = (
             ("BEGIN IMMEDIATE", _STATE) if self.is_sqlite else ("BEGIN", f"{_STATE} FOR UPDATE")
         )
@@ -230,7 +234,8 @@ class Database:
                     break
                 except Unavailable:
                     held.close()
-                    if time.monotonic() > deadline or not self.in_long_write():
+                    before, seen = seen, self.version()
+                    if time.monotonic() > deadline or (seen == before and not self.in_long_write()):
                         raise
             yield connection, state
 
@@ -248,10 +253,8 @@ class Database:
 
 def direct(connection: Connection, sql: str, **values: object) -> Rows:
     """Straight through the driver: on a request's path, SQLAlchemy costs more than the query."""
-    is_sqlite = connection.dialect.name == "sqlite"
-    return list(
-        _driver(connection).execute(sql if is_sqlite else _for_psycopg(sql), values).fetchall()
-    )
+    sql = sql if connection.dialect.name == "sqlite" else _for_psycopg(sql)
+    return list(_driver(connection).execute(sql, values).fetchall())
 
 
 def read_label(connection: Connection) -> str | None:
@@ -300,13 +303,13 @@ def _engine(address: str) -> Engine:
         if not path.exists():
             path.touch(0o600)  # it holds the webhooks' secrets
         url = sa.URL.create("sqlite", database=str(path))
-        options = {"connect_args": {"timeout": PATIENCE_S}, "max_overflow": 50}
+        options = {"connect_args": {"timeout": PATIENCE_S}, "pool_size": 10, "max_overflow": 50}
         preamble = _SQLITE_PREAMBLE
     elif url.get_backend_name() in ("postgresql", "postgres"):
         if "@" in (url.host or ""):
             raise InvalidInput("in the database URL, write the password's @ as %40")
         url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_TIMEOUTS, **url.query})
-        options = {"max_overflow": 10}
+        options = {"pool_size": 10, "max_overflow": 20}
         preamble = _POSTGRES_PREAMBLE
     else:
         raise InvalidInput(

@@ -1,4 +1,6 @@
 import random
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -86,6 +88,20 @@ def test_a_catch_up_that_fails_midway_leaves_no_half_state(italy, settings, cloc
             answers(italy)
     with open_service(settings, clock) as restarted:
         assert answers(italy) == answers(restarted)
+
+
+@sqlite_only
+def test_the_cache_follows_a_database_that_is_restored_from_a_backup(italy, clock, tmp_path):
+    before = answers(italy)
+    with (
+        closing(sqlite3.connect(tmp_path / "test.db")) as live,
+        closing(sqlite3.connect(":memory:")) as backup,
+    ):
+        live.backup(backup)
+        store(italy, [Event("lost", clock(), 42.8, 13.1, None, 5.0)])
+        assert answers(italy) != before
+        backup.backup(live)
+    assert answers(italy) == before
 
 
 @sqlite_only
