@@ -91,7 +91,7 @@ class Database:
         self.is_sqlite = self.engine.name == "sqlite"
         self._clock = clock
         self._turn = threading.Lock()  # fairer and quicker than SQLite's polling for its lock
-        self._last_written = 0
+        self._version_seen = 0
         self._watcher: sqlite3.Connection | None = None
         self._watching = threading.Lock()
         dbapi = self.engine.dialect.loaded_dbapi
@@ -102,17 +102,13 @@ class Database:
 
     def head(self) -> Head:
         """The last commit. On SQLite this takes microseconds and waits for no writer."""
-        if not self.is_sqlite:
+        if self.is_sqlite:
+            head = self._watched_head()
+        else:
             with self._opened(_HEAD) as (_, rows):
-                return Head(*rows[0])
-        try:
-            with self._watching:  # overlapping queries on one connection would share a snapshot
-                if self._watcher is None:
-                    path = str(self.engine.url.database)
-                    self._watcher = sqlite3.connect(path, PATIENCE_S, check_same_thread=False)
-                return Head(*self._watcher.execute(_HEAD).fetchall()[0])
-        except sqlite3.OperationalError as error:
-            raise _unavailable(error) from error
+                head = Head(*rows[0])
+        self._version_seen = head.version
+        return head
 
     def version(self) -> int:
         return self.head().version
@@ -148,7 +144,7 @@ class Database:
             version = max(write.version, version + 1)
             setup = setup if only_events else version
             _in_one_trip(connection, _ADVANCE.format(version, setup, write.now_us), "COMMIT")
-            self._last_written = version
+            self._version_seen = version
 
     def check(self) -> None:
         """Raise `Unavailable` unless the database takes writes, or is busy with a long one."""
@@ -201,6 +197,16 @@ class Database:
         except self._failures as error:
             raise _unavailable(error) from error
 
+    def _watched_head(self) -> Head:
+        try:
+            with self._watching:  # overlapping queries on one connection would share a snapshot
+                if self._watcher is None:
+                    path = str(self.engine.url.database)
+                    self._watcher = sqlite3.connect(path, PATIENCE_S, check_same_thread=False)
+                return Head(*self._watcher.execute(_HEAD).fetchall()[0])
+        except sqlite3.OperationalError as error:
+            raise _unavailable(error) from error
+
     @contextmanager
     def _opened(self, *statements: str) -> Iterator[tuple[Connection, Rows]]:
         """A connection that has answered its first statements."""
@@ -220,7 +226,7 @@ class Database:
     @contextmanager
     def _write_lock(self) -> Iterator[tuple[Connection, tuple[int, ...]]]:
         """Waits on while others commit or an import runs: a busy database is not a stuck one."""
-        deadline, seen = time.monotonic() + BUSY_PATIENCE_S, self._last_written
+        deadline, seen = time.monotonic() + BUSY_PATIENCE_S, self._version_seen
         locking = (
             ("BEGIN IMMEDIATE", _STATE) if self.is_sqlite else ("BEGIN", f"{_STATE} FOR UPDATE")
         )
