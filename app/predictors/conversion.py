@@ -1,9 +1,11 @@
 """An agency's magnitudes on the scale that a bundle was fitted on."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from pydantic import BaseModel, Field
 
-from app.seismology.arrays import Floats, Ints
+from app.seismology.arrays import Floats
 from app.seismology.times import DAY_US
 
 WEEK_US = 7 * DAY_US
@@ -50,14 +52,14 @@ class Conversion(BaseModel, frozen=True, allow_inf_nan=False):
             return None
         return next((line for line in self.lines if line.magnitude_type.casefold() == name), None)
 
-    def shift(self, time_us: Ints, magnitude: Floats) -> float:
-        """What to add at `edge` so that these events keep the bundle's `count_ratio`.
+    def shift(self, weeks: Iterable[Floats]) -> float:
+        """What to add at `edge` so that these magnitudes keep the bundle's `count_ratio`.
 
-        `magnitude` has been through the lines. Weeks with no event well below `pivot` come from
-        a file cut at a higher magnitude, and are left out.
+        They have been through the lines. Weeks with no event well below `pivot` come from a file
+        cut at a higher magnitude, and are left out.
         """
-        week = time_us // WEEK_US
-        magnitude = magnitude[np.isin(week, week[magnitude < (self.edge + self.pivot) / 2])]
+        uncut = [week for week in weeks if week.min(initial=np.inf) < (self.edge + self.pivot) / 2]
+        magnitude = np.concatenate([np.zeros(0), *uncut])
         levels, counts = np.unique(magnitude[magnitude > self.edge - MAX_SHIFT], return_counts=True)
         measured = np.count_nonzero(magnitude > self.pivot)
         if not measured or len(levels) < 2 or self.pivot - self.edge < 2 * MAX_SHIFT:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from app.predictors.conversion import RATE_WINDOW_US, WEEK_US, Line
 from app.predictors.profile import Profile
 from app.seismology.area import Area
-from app.seismology.arrays import Floats, with_room
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 
+RATE_WEEKS = RATE_WINDOW_US // WEEK_US
 RECENT_EVENTS = 100
 FOREIGN_SHARE = 0.75  # catalogs mix types, so a few of another one are no difference
 
@@ -22,6 +22,7 @@ Records = NDArray[np.void]
 
 _NUMBERS = COLUMNS[:5]
 _RECORD = np.dtype([("time_us", "i8"), *((name, "f8") for name in _NUMBERS[1:]), ("scale", "i8")])
+_NO_RECORDS: Records = np.zeros(0, _RECORD)
 
 
 class Intake:
@@ -35,31 +36,28 @@ class Intake:
         self._profile, self._area = profile, area
         self._scales: list[tuple[str, Line | None]] = []
         self._scale_of: dict[tuple[str, str | None], int] = {}
-        self._records: Records = np.zeros(0, _RECORD)  # typed events, through their lines
-        self._times = np.zeros(0, np.int64)
-        self._served: Floats = np.zeros(0)  # their magnitudes, with the week's correction
-        self._size = 0
-        self._shifts: dict[int, float] = {}
+        self._weeks: dict[int, Records] = {}  # typed events, through their lines
+        self._shifts: dict[int, float] = {}  # of every week with a converted event, at least
 
     def revise(self, added: Rows, removed: Rows = ()) -> tuple[Catalog, Catalog]:
         """What the forecaster must add and remove. Give it rows from `MAX_SHIFT` below Mc up."""
         (plain_in, came), (plain_out, went) = self._split(added), self._split(removed)
-        if not len(came) + len(went):
-            return plain_in, plain_out
-        since_us = int(np.concatenate([came["time_us"], went["time_us"]]).min())
-        first = self._index(since_us)
-        outdated = self._catalog(first)
+        outgoing = [self._corrected(week, records) for week, records in went.items()]
+        for week, records in went.items():
+            self._weeks[week] = _without(self._weeks[week], records)
 
-        tail = np.concatenate([_without(self._records[first : self._size], went), came])
-        self._size = first + len(tail)
-        self._records = with_room(self._records, self._size)
-        self._times = with_room(self._times, self._size)
-        self._served = with_room(self._served, self._size)
-        self._records[first : self._size] = tail = tail[tail["time_us"].argsort(kind="stable")]
-        self._times[first : self._size] = tail["time_us"]
-        self._shifts = {w: s for w, s in self._shifts.items() if w * WEEK_US <= since_us}
-        self._served[first : self._size] = self._corrected(tail)
-        return plain_in + self._catalog(first), plain_out + outdated
+        # The corrections of the year that follows a change may move, though they seldom do.
+        following = {week + 1 + n for week in came | went for n in range(RATE_WEEKS)}
+        standing = {w: self._weeks.get(w, _NO_RECORDS) for w in following if w in self._shifts}
+        former = {week: self._shifts.pop(week) for week in standing}
+        for week, records in came.items():
+            self._weeks[week] = np.concatenate([self._weeks.get(week, _NO_RECORDS), records])
+        incoming = [self._corrected(week, records) for week, records in came.items()]
+        for week, records in standing.items():
+            if self._shift(week) != former[week]:
+                outgoing.append(self._corrected(week, records, former[week]))
+                incoming.append(self._corrected(week, records))
+        return _catalog([plain_in, *incoming]), _catalog([plain_out, *outgoing])
 
     def notes(self, counted: Catalog, *, mc: float, start_us: int) -> list[str]:
         """How the events before `start_us` were converted, and how they differ from the bundle's.
@@ -70,9 +68,14 @@ class Intake:
         if not last:
             return []
         recent = min(last, RECENT_EVENTS)
-        rows = slice(self._index(counted.time_us[last - recent]), self._index(start_us))
-        scales = self._records["scale"][rows][self._served[rows] >= mc - MAGNITUDE_TOLERANCE]
-        used = [(self._scales[scale], n) for scale, n in Counter(scales.tolist()).most_common()]
+        since_us, scales = int(counted.time_us[last - recent]), Counter[int]()
+        for week in self._weeks.keys() & range(since_us // WEEK_US, start_us // WEEK_US + 1):
+            records = self._corrected(week, self._weeks[week])
+            counts = (records["time_us"] >= since_us) & (records["time_us"] < start_us)
+            counts &= records["magnitude"] >= mc - MAGNITUDE_TOLERANCE
+            scales.update(records["scale"][counts].tolist())
+        used = [(self._scales[scale], n) for scale, n in scales.items()]
+        used.sort(key=lambda use: (-use[1], use[0][0]))
         notes = []
         if lines := list(dict.fromkeys(line for (_, line), _ in used if line)):
             notes.append(self._conversion_note(lines, mc, self._shift(start_us // WEEK_US)))
@@ -98,26 +101,23 @@ class Intake:
             f"at M{mc:g}."
         )
 
-    def _split(self, rows: Rows) -> tuple[Catalog, Records]:
-        """The events that pass untouched, and those whose type matters."""
+    def _split(self, rows: Rows) -> tuple[Records, dict[int, Records]]:
+        """The events that pass untouched, and by week those whose type matters."""
         if not rows:
-            return Catalog.of(), self._records[:0]
+            return _NO_RECORDS, {}
         *numbers, types, sources = zip(*rows, strict=True)
-        watched = self._profile.magnitude_type or self._profile.conversion
-        if not (watched and any(types)):
-            return Catalog.of(*numbers), self._records[:0]
         records = np.zeros(len(rows), _RECORD)
         for name, column in zip(_NUMBERS, numbers, strict=True):
             records[name] = column
+        if not ((self._profile.magnitude_type or self._profile.conversion) and any(types)):
+            return records, {}
         records["scale"] = [self._scale(*pair) for pair in zip(types, sources, strict=True)]
         records = records[self._area.contains(records["latitude"], records["longitude"])]
         for scale, (_, line) in enumerate(self._scales):
             if line:
                 chosen = records["scale"] == scale
                 records["magnitude"][chosen] = line.convert(records["magnitude"][chosen])
-        plain = records[records["scale"] < 0]
-        columns = (plain[name] for name in _NUMBERS)
-        return Catalog.of(*columns), records[records["scale"] >= 0]
+        return records[records["scale"] < 0], _by_week(records[records["scale"] >= 0])
 
     def _scale(self, magnitude_type: str | None, source: str | None) -> int:
         if not magnitude_type:
@@ -129,31 +129,31 @@ class Intake:
             self._scales.append((magnitude_type, line))
         return self._scale_of[magnitude_type, source]
 
-    def _corrected(self, records: Records) -> Floats:
-        magnitude = records["magnitude"].copy()
-        converts = np.array([line is not None for _, line in self._scales])
-        rows = np.flatnonzero(converts[records["scale"]])
-        if self._profile.conversion and len(rows):
-            weeks, starts = np.unique(records["time_us"][rows] // WEEK_US, return_index=True)
-            for week, part in zip(weeks.tolist(), np.split(rows, starts[1:]), strict=True):
-                shift = self._shift(week)
-                magnitude[part] = self._profile.conversion.shifted(magnitude[part], shift)
-        return magnitude
+    def _corrected(self, week: int, records: Records, shift: float | None = None) -> Records:
+        """Records of `week` with its correction, or with the given one."""
+        converts = np.array([line is not None for _, line in self._scales])[records["scale"]]
+        if (conversion := self._profile.conversion) and converts.any():
+            records = records.copy()
+            shift = self._shift(week) if shift is None else shift
+            magnitude = records["magnitude"]
+            magnitude[converts] = conversion.shifted(magnitude[converts], shift)
+        return records
 
     def _shift(self, week: int) -> float:
         if week not in self._shifts and (conversion := self._profile.conversion):
-            year = slice(self._index(week * WEEK_US - RATE_WINDOW_US), self._index(week * WEEK_US))
-            magnitude = self._records["magnitude"][year]
-            self._shifts[week] = conversion.shift(self._times[year], magnitude)
+            year = (self._weeks[w] for w in range(week - RATE_WEEKS, week) if w in self._weeks)
+            self._shifts[week] = conversion.shift(records["magnitude"] for records in year)
         return self._shifts[week]
 
-    def _index(self, time_us: int) -> int:
-        return int(self._times[: self._size].searchsorted(time_us))
 
-    def _catalog(self, first: int) -> Catalog:
-        rows = slice(first, self._size)
-        columns = [self._records[name][rows] for name in _NUMBERS[:-1]] + [self._served[rows]]
-        return Catalog.of(*columns)
+def _by_week(records: Records) -> dict[int, Records]:
+    records = records[records["time_us"].argsort(kind="stable")]
+    weeks, starts = np.unique(records["time_us"] // WEEK_US, return_index=True)
+    return dict(zip(weeks.tolist(), np.split(records, starts)[1:], strict=True))
+
+
+def _catalog(parts: Sequence[Records]) -> Catalog:
+    return Catalog.of(*(np.concatenate([part[name] for part in parts]) for name in _NUMBERS))
 
 
 def _without(records: Records, gone: Records) -> Records:

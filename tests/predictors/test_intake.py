@@ -150,3 +150,12 @@ def test_any_order_of_arrivals_and_removals_equals_a_rebuild(seed):
 
 def tally(catalog):
     return Counter(zip(catalog.time_us.tolist(), catalog.magnitude.tolist(), strict=True))
+
+
+def test_a_late_event_reaches_the_forecaster_without_the_events_after_it():
+    times, magnitudes = poisson(7, per_day=40)
+    intake = Intake(PROFILE, AREA)
+    intake.revise(rows(times, np.round(magnitudes, 1)))
+    late = rows([100 * DAY_US], [0.8])  # too small to move a correction
+    assert [len(part) for part in intake.revise(late)] == [1, 0]
+    assert [len(part) for part in intake.revise([], late)] == [0, 1]
