@@ -1,6 +1,6 @@
 """The windows that the network learns from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from app.predictors.etas import Etas, EtasHazard
 from app.predictors.network import network_inputs
-from app.seismology.arrays import Floats, Ints
+from app.seismology.arrays import Flags, Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.features import Features, Scales
-from app.seismology.times import HOUR_US
+from app.seismology.times import DAY_US, HOUR_US, YEAR_US
 from app.seismology.windows import (
     HORIZONS_HOURS,
     batches,
@@ -19,6 +19,7 @@ from app.seismology.windows import (
     largest_magnitudes,
     thresholds_reached,
 )
+from training.etas import fit_etas
 
 EMPTY_PER_ACTIVE = 2  # empty hours kept for each one with an event
 MIN_EMPTY = 8000
@@ -26,40 +27,89 @@ STRONG = 2.5  # above Mc: an event that is followed by extra windows
 STARTS_AFTER_STRONG = 4
 DELAY_HOURS = (1 / 120, 3)
 
+EARLIER_US = 10 * YEAR_US
+EARLIER_WEIGHT = 0.3
+DRIFTED_WEIGHT = 0.5
+DRIFT_US = 300 * DAY_US  # how often the drift turns
+LOG_STRETCH = (-0.5, 0.5)
+STRETCHED_UP_TO = 0.8  # above Mc; larger magnitudes move with this one
+SHARE_LISTED = (0.4, 1.0)
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Rows in order of time. A weight is 0 where the window would run past the span."""
+    """Windows, as rows. A weight is 0 where the window would run past its period."""
 
-    starts_us: Ints
-    inputs: dict[str, NDArray[np.float32]]
+    context: NDArray[np.float32]
+    recent: NDArray[np.float32]
+    etas: NDArray[np.float32]
     classes: Ints  # (rows, horizons)
     weights: Floats  # (rows, horizons)
+    elapsed: Floats  # the share of its period that has passed at the window's start
+    real: Flags  # whether it is a window of the span as it really was
 
 
 def build_dataset(
     catalog: Catalog,
     etas: Etas,
     scales: Scales,
-    *,
     mc: float,
     start_us: int,
     end_us: int,
     rng: Generator,
 ) -> Dataset:
-    starts_us, weights = _starts(catalog, mc, start_us, end_us, rng)
-    features, hazard = Features(scales), EtasHazard(etas, mc=mc)
-    features.update(catalog)
-    hazard.update(catalog)
-    parts = [network_inputs(*features.at(batch), hazard.at(batch)) for batch in batches(starts_us)]
-    largest = [largest_magnitudes(catalog, starts_us, hours) for hours in HORIZONS_HOURS]
-    inside = starts_us[:, None] + np.array(HORIZONS_HOURS) * HOUR_US <= end_us
-    return Dataset(
-        starts_us=starts_us,
-        inputs={name: np.concatenate([part[name] for part in parts]) for name in parts[0]},
-        classes=np.column_stack([thresholds_reached(magnitudes, mc) for magnitudes in largest]),
-        weights=weights[:, None] * inside,
+    """The span's windows, and others that teach the network to follow a catalog that drifts.
+
+    Those are the years before the span, and a copy of the span with a simulated drift.
+    """
+
+    def windows(
+        catalog: Catalog, etas: Etas, scales: Scales, period: tuple[int, int], weight: float
+    ) -> Dataset:
+        starts_us, weights = _starts(catalog, mc, *period, rng)
+        largest = [largest_magnitudes(catalog, starts_us, hours) for hours in HORIZONS_HOURS]
+        inside = starts_us[:, None] + np.array(HORIZONS_HOURS) * HOUR_US <= period[1]
+        return Dataset(
+            **_inputs(catalog, EtasHazard(etas, mc=mc), Features(scales), starts_us),
+            classes=np.column_stack([thresholds_reached(each, mc) for each in largest]),
+            weights=weight * weights[:, None] * inside,
+            elapsed=(starts_us - period[0]) / (period[1] - period[0]),
+            real=np.full(len(starts_us), weight == 1),
+        )
+
+    span, earlier = (
+        (start_us, end_us),
+        (max(int(catalog.time_us[0]), start_us - EARLIER_US), start_us),
     )
+    parts = [windows(catalog, etas, scales, span, 1)]
+    if np.ptp(earlier) > YEAR_US:
+        parts.append(windows(catalog, etas, scales, earlier, EARLIER_WEIGHT))
+    copy = _drifted(catalog, mc, rng)
+    its_etas = fit_etas(copy, mc=mc, start_us=start_us, end_us=end_us)
+    parts.append(windows(copy, its_etas, Scales.of(copy.between(*span)), span, DRIFTED_WEIGHT))
+    return Dataset(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+def _drifted(catalog: Catalog, mc: float, rng: Generator) -> Catalog:
+    """As a slowly changing network might have listed it: fewer events, other small magnitudes."""
+    knots_us = np.arange(catalog.time_us[0], catalog.time_us[-1] + DRIFT_US, DRIFT_US)
+    stretch, listed = (
+        np.interp(catalog.time_us, knots_us, rng.uniform(*bounds, len(knots_us)))
+        for bounds in (LOG_STRETCH, SHARE_LISTED)
+    )
+    excess = catalog.magnitude - mc
+    magnitude = catalog.magnitude + np.expm1(stretch) * np.minimum(excess, STRETCHED_UP_TO)
+    kept = (rng.random(len(catalog)) < listed) | (excess >= STRONG)
+    return replace(catalog, magnitude=magnitude)[kept]
+
+
+def _inputs(
+    catalog: Catalog, hazard: EtasHazard, features: Features, starts_us: Ints
+) -> dict[str, NDArray[np.float32]]:
+    hazard.update(catalog)
+    features.update(catalog)
+    parts = [network_inputs(*features.at(batch), hazard.at(batch)) for batch in batches(starts_us)]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _starts(

@@ -115,7 +115,7 @@ class Recipe:
         used, rng = catalog.between(start_us, None), np.random.default_rng(self.seed)
         period = {"start_us": start_us, "end_us": end_us}
         etas, scales = fit_etas(catalog, mc=mc, **period), Scales.of(used)
-        dataset = build_dataset(catalog, etas, scales, mc=mc, rng=rng, **period)
+        dataset = build_dataset(catalog, etas, scales, mc, start_us, end_us, rng)
         network = fit_network(dataset, rng)
         rules = []
         if held_out:

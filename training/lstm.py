@@ -15,17 +15,19 @@ DIRECT_SCALE = 0.2  # the context also reaches the output directly, and learns t
 # A correction is a level, and a change of it toward each later knot (magnitudes above Mc).
 KNOTS = (0.0, 0.5, 1.0, 2.0)
 CHANGE_SCALE = 0.5
+LEEWAY = 2.0  # standard deviations that an input may lie outside what training saw
 MAX_CORRECTION = 3.0  # of a log rate
 
 
 class Standardise(nn.Module):
-    """Centres and scales inputs, after clipping them to what training saw."""
+    """Centres and scales inputs, after clipping them to about what training saw."""
 
     def __init__(self, values: Tensor) -> None:
         super().__init__()
         values = values.flatten(end_dim=-2)
-        self.low, self.high = map(nn.Buffer, values.aminmax(dim=0))
         self.mean, self.spread = nn.Buffer(values.mean(0)), nn.Buffer(values.std(0) + 1e-3)
+        self.low = nn.Buffer(values.amin(0) - LEEWAY * self.spread)
+        self.high = nn.Buffer(values.amax(0) + LEEWAY * self.spread)
 
     def forward(self, values: Tensor) -> Tensor:
         return (values.maximum(self.low).minimum(self.high) - self.mean) / self.spread

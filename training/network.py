@@ -10,14 +10,13 @@ from numpy.random import Generator
 from torch import Tensor
 
 from app.predictors.manifest import LearningCurve
-from app.predictors.scoring import time_blocks
-from app.seismology.arrays import Ints
+from app.seismology.arrays import Floats, Ints
 from training.dataset import Dataset
 from training.export import to_onnx
 from training.lstm import Ensemble, Member, Standardise, corrected, log_loss
 
 FOLDS = 4
-ROUNDS = 1  # each round cuts the span anew and trains a member per fold
+ROUNDS = 2  # each round cuts the span anew and trains a member per fold
 BLOCKS_PER_FOLD = 3
 BATCH = 512
 STEPS_PER_EPOCH = 40
@@ -28,6 +27,7 @@ WEIGHT_DECAY = 0.5
 # The prior that ETAS is right. It counts against the whole span, so it binds a small catalog most.
 PRIOR_STRENGTH = 30.0
 HORIZON_WEIGHTS = (1, 0.1, 0.1, 0.03, 0.01)  # long windows overlap, and repeat the same evidence
+OVERDISPERSION = 2.0  # sampled, neighbouring windows hold less evidence than their number suggests
 SHARES = torch.linspace(0, 1, 11)
 
 
@@ -58,12 +58,14 @@ def fit_network(dataset: Dataset, rng: Generator) -> FittedNetwork:
     """Each member is stopped on, and judged by, blocks of time that it did not learn from.
 
     The share of the correction that is kept is the one that does best on those blocks. Where the
-    members have learned nothing that carries over, it is 0 and the network returns ETAS.
+    members have learned nothing that carries over, it falls toward 0, where the network is ETAS.
     """
     torch.set_num_threads(1)  # faster at this size, and the result does not depend on the machine's
-    inputs = {name: torch.from_numpy(values) for name, values in dataset.inputs.items()}
+    inputs = {
+        name: torch.from_numpy(getattr(dataset, name)) for name in ("context", "recent", "etas")
+    }
     context, recent = Standardise(inputs["context"]), Standardise(inputs["recent"])
-    weights = dataset.weights / dataset.weights[:, 0].mean() * HORIZON_WEIGHTS
+    weights = dataset.weights * HORIZON_WEIGHTS
     rows = Rows(
         context(inputs["context"]),
         recent(inputs["recent"]),
@@ -75,7 +77,7 @@ def fit_network(dataset: Dataset, rng: Generator) -> FittedNetwork:
     members, curves = [], []
     unseen = torch.zeros_like(rows.etas)
     for cut in range(ROUNDS):
-        folds = _folds(dataset.starts_us, offset=cut / ROUNDS)
+        folds = _folds(dataset.elapsed, offset=cut / ROUNDS)
         for fold in np.unique(folds):
             held_back = np.flatnonzero(folds == fold)
             member, correction, curve = _train(rows, np.flatnonzero(folds != fold), held_back, rng)
@@ -83,26 +85,22 @@ def fit_network(dataset: Dataset, rng: Generator) -> FittedNetwork:
             members.append(member)
             curves.append(curve)
 
-    shares = _supported_shares(rows, unseen, time_blocks(dataset.starts_us))
+    real = np.flatnonzero(dataset.real)
+    shares = _supported_shares(rows[real], unseen[real])
     spread = np.linspace(0, len(unseen) - 1, 200).astype(np.int64)
     examples = {name: values[spread] for name, values in inputs.items()}
     onnx = to_onnx(Ensemble(context, recent, members, shares), examples)
     return FittedNetwork(onnx, tuple(round(share, 2) for share in shares.tolist()), tuple(curves))
 
 
-def _supported_shares(rows: Rows, unseen: Tensor, blocks: Ints) -> Tensor:
-    """By horizon, the best share, shrunk by how much of its gain could be chance (James-Stein)."""
-    gains = torch.stack([rows.losses(0 * unseen) - rows.losses(share * unseen) for share in SHARES])
-    by_block = gains.new_zeros(len(SHARES), int(blocks.max()) + 1, gains.shape[2])
-    by_block.index_add_(1, torch.from_numpy(blocks), gains)
-    gain, best = by_block.sum(dim=1).max(dim=0)
-    variance = by_block.shape[1] * by_block.var(dim=1).gather(0, best[None])[0]
-    return SHARES[best] * (1 - variance / gain.square()).nan_to_num().clamp(min=0)
+def _supported_shares(rows: Rows, unseen: Tensor) -> Tensor:
+    """By horizon, the mean of SHARES, each weighted by its likelihood on unseen windows."""
+    losses = torch.stack([rows.losses(share * unseen).double().sum(dim=0) for share in SHARES])
+    return SHARES @ torch.softmax(-losses / OVERDISPERSION, dim=0).float()
 
 
-def _folds(starts_us: Ints, offset: float) -> Ints:
+def _folds(elapsed: Floats, offset: float) -> Ints:
     """Long blocks of time, dealt out in turn, so that a sequence mostly stays in one fold."""
-    elapsed = (starts_us - starts_us[0]) / (np.ptp(starts_us) + 1)
     return np.asarray((elapsed * FOLDS * BLOCKS_PER_FOLD + offset).astype(np.int64) % FOLDS)
 
 
@@ -120,6 +118,7 @@ def _train(
     )
     validation, sample = rows[held_back], rows[learned[:: len(learned) // 4096 + 1]]
     curve = LearningCurve(training=[], validation=[])
+    mean_weight = rows.weights[:, 0].mean()
     best_loss, best_epoch = np.inf, 0
     for epoch in range(MAX_EPOCHS):
         for picked in rng.choice(learned, (STEPS_PER_EPOCH, BATCH)):
@@ -127,7 +126,7 @@ def _train(
             correction = member(batch.context, batch.recent)
             prior = PRIOR_STRENGTH * correction.square().sum() / len(learned)
             optimiser.zero_grad()
-            ((batch.losses(correction).sum() + prior) / BATCH).backward()
+            ((batch.losses(correction).sum() / mean_weight + prior) / BATCH).backward()
             torch.nn.utils.clip_grad_norm_(member.parameters(), 1.0, foreach=True)
             optimiser.step()
             averaged.update_parameters(member)

@@ -54,6 +54,7 @@ class Features:
     def __init__(self, scales: Scales) -> None:
         self._scales = scales
         self._sums = DecayedSums(1 / np.array([*MEMORY_HOURS.values()]), scales.inflow_per_hour)
+        self._ordinary = self._summaries(np.array([0]))  # with no events, from the steady inflow
         self._time_us: Ints = np.empty(0, np.int64)
         self._marks: Floats = np.empty((0, 8))
 
@@ -67,10 +68,14 @@ class Features:
 
     def at(self, starts_us: Ints) -> tuple[Floats, Floats]:
         """`(starts, CONTEXT)` and `(starts, RECENT_EVENTS, PER_EVENT)`, from earlier events."""
-        count, size, energy, clustered, crowding, lone, depth = self._sums.at(starts_us).swapaxes(
-            0, 1
-        )
-        # The constants pull a summary of few events toward the ordinary.
+        summaries = self._summaries(starts_us) - self._ordinary
+        context = np.concatenate([summaries, *_clock(starts_us)], axis=1)
+        return context, _recent(self._time_us, self._marks, starts_us)
+
+    def _summaries(self, starts_us: Ints) -> Floats:
+        """The constants pull a summary of few events toward the ordinary."""
+        sums = self._sums.at(starts_us).swapaxes(0, 1)
+        count, size, energy, clustered, crowding, lone, depth = sums
         summaries = [
             np.log(count + 0.3),
             size / (count + 3),
@@ -80,8 +85,7 @@ class Features:
             np.log(lone + 0.5),
             depth / (count + 2),
         ]
-        context = np.concatenate([*summaries, *_clock(starts_us)], axis=1)
-        return context, _recent(self._time_us, self._marks, starts_us)
+        return np.concatenate(summaries, axis=1)
 
 
 def _marks(catalog: Catalog, first: int, scales: Scales) -> Floats:

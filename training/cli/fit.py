@@ -89,6 +89,7 @@ def fit(
         )
         out.write_bytes(bundle.content)
         begin("Drawing the model card")
+        assert bundle.manifest.held_out, "only a rehearsal has none"
         write_card(card, bundle, catalog.between(None, until), bundle.manifest.held_out)
     typer.echo(f"Wrote bundle {bundle.id} to {out}, and its model card to {card}.")
     show_bundle(bundle)
