@@ -10,7 +10,6 @@ from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 
-from app.api import activity
 from app.errors import NotFound
 
 MEDIA_TYPES = {
@@ -21,7 +20,6 @@ MEDIA_TYPES = {
 }
 
 router = APIRouter()
-router.include_router(activity.router)
 
 
 @router.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)

@@ -1,7 +1,7 @@
 """A region's recent events, b-value and land, in the shape and amount that a plot can take."""
 
 import math
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
 
 import numpy as np
@@ -12,11 +12,12 @@ from app.seismology.area import Area
 from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.indicators import B_EVENTS, NAMES
-from app.seismology.times import DAY_US, to_datetime
+from app.seismology.times import DAY_US, to_datetime, to_us
 from app.services import forecasts
 from app.services.service import Service
 
 SLICES = 168  # of the period: hours, for a week
+_YEAR_1_US = to_us(datetime.min.replace(tzinfo=UTC))
 
 
 class Events(BaseModel):
@@ -58,7 +59,7 @@ def activity(
     service: Service, name: str | None, at_us: int | None, days: int, limit: int
 ) -> Activity:
     end_us = forecasts.window_start(service, at_us)
-    edges_us = end_us + np.arange(-SLICES, 1) * days * DAY_US // SLICES
+    edges_us = np.maximum(end_us + np.arange(-SLICES, 1) * days * DAY_US // SLICES, _YEAR_1_US)
     with service.regions.view(name) as region:
         period = region.forecaster.catalog.between(edges_us[0], end_us)
         listed = period[_most_telling(period, edges_us, limit)]
@@ -85,11 +86,7 @@ def activity(
 
 @lru_cache(maxsize=32)
 def land_around(area: Area) -> Land:
-    """With room on every side, so that a map of any shape is filled."""
-    west, south, east, north = area.bounds
-    margin = max(east - west, north - south)
-    rings = coastlines.land(west - margin, south - margin, east + margin, north + margin)
-    return Land(coordinates=[[ring] for ring in rings])
+    return Land(coordinates=[[ring] for ring in coastlines.land(area)])
 
 
 def _most_telling(period: Catalog, edges_us: Ints, limit: int) -> Ints:

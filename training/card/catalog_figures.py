@@ -29,11 +29,10 @@ EVENTS_PER_ESTIMATE = 200  # of completeness, at least
 def epicentres(catalog: Catalog, area: Area) -> Figure | None:
     if not len(catalog):
         return None
-    west, south, east, north = area.bounds
+    west, south, _, north = area.bounds
     figure = Figure(TALL)
     axes = figure.subplots()
-    margin = max(east - west, north - south)
-    rings = land(west - margin, south - margin, east + margin, north + margin)
+    rings = land(area)
     shores = PolyCollection(
         rings, facecolors=FAINT, edgecolors=GREY, linewidths=0.4, zorder=0, rasterized=True
     )

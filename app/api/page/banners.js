@@ -19,7 +19,10 @@ const banner = (kind, [name, meaning]) => el(`p.banner.${kind}`, el("strong", na
 /** For a forecast, or for a region that has none. */
 export function showBanners({ data, start, region } = {}, isPast = false) {
   const kinds = [data?.origin, start && data.status, isPast && "past"].filter((k) => k in BANNERS);
-  fill("banners", kinds.map((kind) => banner(kind, BANNERS[kind])));
+  fill(
+    "banners",
+    kinds.map((kind) => banner(kind, BANNERS[kind])),
+  );
   labels = [...kinds.map((kind) => BANNERS[kind][0]), region && title(region), "Quakecast"];
   shownTime = isPast ? null : start;
 }
@@ -30,8 +33,8 @@ export function showConnected() {
 }
 
 export function showDisconnected(cause) {
-  const since = shownTime ? `This is the forecast of ${moment(shownTime)}. ` : "";
-  fill("connection", banner("lost", ["Connection lost", `${cause} ${since}Trying again.`]));
+  const since = shownTime ? `Shown: the forecast of ${moment(shownTime)}. ` : "";
+  fill("connection", banner("lost", ["Connection lost", `${cause} ${since}Retrying.`]));
   mark(true);
 }
 

@@ -23,10 +23,20 @@ export function fill(id, ...children) {
 export function table(headings, rows) {
   const heading = (scope, content) => Object.assign(el("th", content), { scope });
   const row = ([first, ...rest]) =>
-    el("tr", heading("row", first), rest.map((cell) => el("td", cell)));
+    el(
+      "tr",
+      heading("row", first),
+      rest.map((cell) => el("td", cell)),
+    );
   return el(
     "table",
-    el("thead", el("tr", headings.map((text) => heading("col", text)))),
+    el(
+      "thead",
+      el(
+        "tr",
+        headings.map((text) => heading("col", text)),
+      ),
+    ),
     el("tbody", rows.map(row)),
   );
 }

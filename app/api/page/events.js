@@ -21,7 +21,7 @@ export function showEvents(events, activity, region, isPast) {
       "li",
       el(isLarge ? "strong.size.large" : "span.size", magnitude(event.magnitude)),
       el("bdi.place", event.place || position(event)),
-      el("span.note", since(event)),
+      el("span.note.age", since(event)),
       el("span.note.details", details.filter(Boolean).join(" · ")),
     );
   }
@@ -31,8 +31,12 @@ export function showEvents(events, activity, region, isPast) {
   fill(
     "largest",
     largest
-      ? [`Largest in ${days}: `, el("strong", magnitude(largest.magnitude)), `, ${since(largest)}`]
-      : `No event reached ${magnitude(region.mc)} in ${days}.`,
+      ? [
+          `Largest in ${days}: `,
+          el("strong", magnitude(largest.magnitude)),
+          el("span.age", `, ${since(largest)}`),
+        ]
+      : `No event reached M${region.mc} in ${days}.`,
   );
   fill("events", events.map(item));
 }

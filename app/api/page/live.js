@@ -11,7 +11,8 @@ export async function follow(refresh) {
   let stream;
   let wake = () => {};
 
-  for (const type of ["visibilitychange", "online", "offline"]) addEventListener(type, () => wake());
+  for (const type of ["visibilitychange", "online", "offline"])
+    addEventListener(type, () => wake());
 
   while (true) {
     const woken = new Promise((resolve) => (wake = resolve));
@@ -25,6 +26,7 @@ export async function follow(refresh) {
 
 function listen(wake) {
   const stream = new EventSource(address("stream"));
-  for (const type of ["ready", "event", "forecast", "gap", "error"]) stream.addEventListener(type, wake);
+  for (const type of ["ready", "event", "forecast", "gap", "error"])
+    stream.addEventListener(type, wake);
   return stream;
 }

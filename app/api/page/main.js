@@ -59,11 +59,12 @@ async function showPanels(view, region, forecast, signal) {
   const { start: at, hours } = forecast;
   const model = Object.keys(MODELS).find((name) => name !== forecast.model);
   const subject = `${region.name} ${region.bundle.id}`;
-  const [activity, { events }, rival, tree, land, { scores }] = await Promise.all([
+  const [activity, { events }, rival, tree, { features }, land, { scores }] = await Promise.all([
     ask("activity", { at, days: view.days }),
     ask("events", { end: view.at && at, order: "newest", limit: LISTED }),
     ask("forecast", { at, hours, model }),
     ask("tree", { at }),
+    ask("features", { at }),
     getLand(subject, "land", { region: region.name }, signal),
     getScores(subject + view.at, "scores", { region: region.name, end: view.at }, signal),
   ]);
@@ -71,10 +72,10 @@ async function showPanels(view, region, forecast, signal) {
 
   showEvents(events, activity, region, Boolean(view.at));
   showRules(forecast, scores[0]);
-  showTree(tree);
+  showTree(tree, features);
   showModels(forecast, rival);
   showMap(activity, region, land);
-  showTimeline(activity, issued);
+  showTimeline(activity, region, issued);
   showScores(scores[0], region);
   byId("panels").ariaBusy = null;
 }

@@ -5,7 +5,7 @@ import { axis, colour, draw, redraw } from "./plot.js";
 import { largestOf, markers, quakesOf } from "./quakes.js";
 import { count, figure, magnitude, moment, position } from "./words.js";
 
-const CLOSE_DEGREES = 0.4; // around the largest event
+const CLOSE_DEGREES = 0.4; // around the largest event, unless the region itself is that small
 const DEGREES = { ticksuffix: "°", showgrid: false, nticks: 6 };
 const PAST_THE_DATE_LINE = Object.fromEntries(
   Array.from({ length: 180 }, (_, step) => [`${181 + step}°`, `−${179 - step}°`]),
@@ -20,18 +20,20 @@ export function showMap(activity, region, land) {
   const [outline] = region.area.coordinates;
   const middle = outline.reduce((sum, [x]) => sum + x, 0) / outline.length;
   const place = ({ longitude: x, latitude: y }) => [x - 360 * Math.round((x - middle) / 360), y];
-  const diameter = (size) => Math.min(5 * 1.4 ** (size - region.mc), 36);
+  const diameter = (size) => Math.min(6 * 1.38 ** (size - region.mc), 36);
 
   fill("map-caption", caption(activity, region, largest));
   draw("map", () => {
-    const { across, up } = frame(closer.checked && largest ? around(place(largest)) : outline);
+    const { across, up } = frame(
+      closer.checked && largest ? around(place(largest), outline) : outline,
+    );
     const stretch = 1 / Math.cos((Math.PI / 360) * (up[0] + up[1]));
     const ground = { fill: "toself", fillcolor: colour("land"), showlegend: false };
     return {
       data: [
         path(land.coordinates.flat(), { color: colour("coast"), width: 0.7 }, ground),
         path([outline], { color: colour("muted"), width: 1, dash: "dash" }, { name: "Region" }),
-        ...markers(quakes, place, diameter),
+        ...markers(quakes, place, diameter, 0.5),
       ],
       layout: {
         uirevision: `${region.name} ${closer.checked}`,
@@ -44,7 +46,11 @@ export function showMap(activity, region, land) {
   });
 }
 
-const around = (point) => [-1, 1].map((side) => point.map((value) => value + side * CLOSE_DEGREES));
+function around(point, outline) {
+  const [south, north] = frame(outline).up;
+  const reach = Math.min(CLOSE_DEGREES, (north - south) / 6);
+  return [-reach, reach].map((step) => point.map((value) => value + step));
+}
 
 function frame(corners) {
   const [across, up] = [0, 1].map((side) => {
@@ -68,7 +74,7 @@ function label([x, y], text) {
 
 function caption({ events, total, start }, region, largest) {
   return [
-    `${count(total, "event")} of ${magnitude(region.mc)} or more since ${moment(start)}`,
+    `${count(total, "event")} of M${region.mc} or more since ${moment(start)}`,
     largest ? `, sized by magnitude; the largest is at ${position(largest)}. ` : ". ",
     total > events.time.length &&
       `The plots show ${figure(events.time.length)}: of busy hours, only the larger events.`,

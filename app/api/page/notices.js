@@ -2,7 +2,7 @@
 
 import { showBanners } from "./banners.js";
 import { byId, el, fill } from "./dom.js";
-import { magnitude, title } from "./words.js";
+import { title } from "./words.js";
 
 const command = (purpose, text) => [el("p", purpose), el("pre", el("code", text))];
 
@@ -15,7 +15,10 @@ export function showNoModel() {
   notice(
     undefined,
     el("h2", "No model is active yet"),
-    command("Serve the model that is shipped for Italy:", "quakecast activate italy --region italy"),
+    command(
+      "Serve the model that is shipped for Italy:",
+      "quakecast activate italy --region italy",
+    ),
     command(
       "Or fit one to your own catalog:",
       "quakecast-train fit catalog.csv --out my.bundle\nquakecast activate my.bundle --region my-region",
@@ -30,7 +33,7 @@ export function showNoEvents(region) {
   notice(
     region,
     el("h2", `No events for ${title(region.name)} yet`),
-    el("p", `None of ${magnitude(region.mc)} or more is on record in its area, so there is no forecast.`),
+    el("p", `None of M${region.mc} or more is on record in its area, so there is no forecast.`),
     failing.map((feed) => el("p.caveat", `Feed ${feed.name}: ${feed.problem}`)),
     command("Import a catalog:", "quakecast import catalog.csv"),
     command("Or follow an agency:", `quakecast feed add ${agency} --region ${region.name}`),

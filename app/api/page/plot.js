@@ -56,12 +56,16 @@ function load() {
 const commonLayout = (element) => ({
   width: element.clientWidth,
   height: element.clientHeight,
-  margin: { l: 0, r: 16, t: 0, b: 0 },
+  margin: { l: 0, r: 0, t: 0, b: 0 },
   paper_bgcolor: colour("card"),
   plot_bgcolor: colour("card"),
   font: { family: getComputedStyle(element).fontFamily, size: 12, color: colour("muted") },
   hovermode: "closest",
-  hoverlabel: { bgcolor: colour("card"), bordercolor: colour("muted"), font: { color: colour("ink") } },
+  hoverlabel: {
+    bgcolor: colour("card"),
+    bordercolor: colour("muted"),
+    font: { color: colour("ink") },
+  },
   dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // a finger scrolls the page
   showlegend: true,
   legend: {
@@ -69,7 +73,6 @@ const commonLayout = (element) => ({
     x: 0,
     y: 1.01,
     yanchor: "bottom",
-    itemsizing: "constant",
     itemclick: false,
     itemdoubleclick: false,
   },

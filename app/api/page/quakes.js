@@ -23,7 +23,7 @@ export const largestOf = (quakes) =>
   quakes.reduce((a, b) => (b.magnitude >= a.magnitude ? b : a), quakes[0]);
 
 /** A trace for each age, the newest and the smallest on top. `place(quake)` gives its x and y. */
-export function markers(quakes, place, diameter) {
+export function markers(quakes, place, diameter, outline = 0) {
   return AGES.map(({ name, below, shade, symbol, opacity }, index) => {
     const from = AGES[index + 1]?.below ?? -Infinity;
     const its = quakes.filter(({ ageMs }) => ageMs >= from && ageMs < below);
@@ -41,7 +41,7 @@ export function markers(quakes, place, diameter) {
         opacity,
         color: colour(shade),
         size: its.map((quake) => diameter(quake.magnitude)),
-        line: { width: 0.5, color: colour("card") },
+        line: { width: outline, color: colour("card") },
       },
     };
   });

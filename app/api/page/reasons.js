@@ -22,22 +22,35 @@ export function showRules({ rules, bundle }, scoreboard) {
     );
   }
 
-  const none = el("p", "No rule fires. That is not an all-clear: a large earthquake can come without one.");
+  const none = el(
+    "p",
+    "No rule fires. That is not an all-clear: a large earthquake can come without one.",
+  );
   fill("rules", rules.length ? el("ul", rules.map(item)) : none);
 }
 
-export function showTree(tree) {
-  function step({ label, value, missing, operator, threshold }) {
+export function showTree(tree, features) {
+  function step({ feature, label, missing, operator, threshold }) {
     const test = `${operator === ">" ? "above" : "at most"} ${figure(threshold, 4)}`;
-    const reading = missing ? "unknown, so taken as its mean" : el("strong", figure(value, 4));
-    return el("li", `${capital(label)}: `, reading, `, ${test}`);
+    const reading = missing
+      ? "none, so its mean is used"
+      : el("strong", figure(features[feature], 4));
+    return el("li", `${capital(label)}: `, reading, ` (${test})`);
   }
 
   const leaf = [
     el("strong", magnitude(tree.magnitude)),
     ` for the next hour, from a leaf of ${count(tree.leaf.rows, "past hour")}`,
   ];
-  fill("tree", tree.path.map(step), el("li", leaf));
+  const isCapped = Object.entries(tree.values).some(
+    ([name, used]) => features[name] !== null && features[name] !== used,
+  );
+  fill(
+    "tree",
+    el("ol", tree.path.map(step), el("li", leaf)),
+    isCapped &&
+      el("p.note", "Readings beyond those that the tree was fitted on count as its limits."),
+  );
   fill("equation", tree.equation.replace(/ ([+-]) /g, "\n  $1 "));
 }
 
@@ -46,10 +59,14 @@ export function showModels(served, rival) {
   const { tree } = served.models;
   const range = ({ magnitude: { p05, p95 } }) => `${p05.toFixed(1)}–${p95.toFixed(1)}`;
   const rows = [
-    ["Near", ...both.map((one) => magnitude(one.magnitude.median)), tree === null ? "" : magnitude(tree)],
+    [
+      "Near",
+      ...both.map((one) => magnitude(one.magnitude.median)),
+      tree === null ? "" : magnitude(tree),
+    ],
     ["5–95%", ...both.map(range), ""],
     ...served.probabilities.map((level, row) => [
-      `${magnitude(level.magnitude)}+`,
+      `M${level.magnitude}+`,
       ...both.map((one) => chance(one.probabilities[row].probability)),
       "",
     ]),

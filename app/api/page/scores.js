@@ -2,13 +2,17 @@
 
 import { byId, el, fill, table } from "./dom.js";
 import { axis, colour, draw } from "./plot.js";
-import { chance, count, figure, magnitude, MODELS, moment } from "./words.js";
+import { chance, count, figure, MODELS, moment } from "./words.js";
 
 const TICKS = [0, 0.01, 0.1, 0.25, 0.5, 1];
 const LOOKS = { lstm: ["accent", "circle", "solid"], etas: ["new", "square-open", "dot"] };
 
 const isScored = (scores) => Boolean(scores?.models.etas);
-const signed = (value) => value.toFixed(3).replace(/^(?=\d)/, "+").replace("-", "−");
+const signed = (value) =>
+  value
+    .toFixed(3)
+    .replace(/^(?=\d)/, "+")
+    .replace("-", "−");
 
 export function showScores(record, region) {
   const heldOut = region.bundle.scores;
@@ -60,7 +64,7 @@ function gains(models) {
 function counts(models) {
   const expected = (hours) => (hours < 10 ? figure(hours, 2) : figure(Math.round(hours)));
   const rows = models[0][1].counts.map((level, row) => [
-    `${magnitude(level.magnitude)}+`,
+    `M${level.magnitude}+`,
     el("strong", figure(level.observed)),
     ...models.map(([, score]) => expected(score.counts[row].forecast)),
   ]);
@@ -75,7 +79,7 @@ function reliability(models) {
   const scale = (title) =>
     axis({
       title,
-      range: [-0.04, 1.04],
+      range: [-0.04, 1.1],
       tickvals: TICKS.map(Math.sqrt),
       ticktext: TICKS.map((share) => (share ? `${100 * share}%` : "0")),
       tickangle: 0,
@@ -88,8 +92,10 @@ function reliability(models) {
       mode: "lines+markers",
       x: bins.map((bin) => Math.sqrt(bin.forecast)),
       y: bins.map((bin) => Math.sqrt(bin.observed)),
-      text: bins.map(({ forecast, observed, cases }) =>
-        `${chance(forecast)}: came true ${figure(Math.round(observed * cases))} of ${count(cases, "time")}`),
+      text: bins.map(
+        ({ forecast, observed, cases }) =>
+          `${chance(forecast)}: came true ${figure(Math.round(observed * cases))} of ${count(cases, "time")}`,
+      ),
       hoverinfo: "text",
       marker: { symbol, size: 7 },
       line: { color: colour(shade), width: 1.4, dash },

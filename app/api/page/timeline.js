@@ -7,30 +7,24 @@ import { count, HOUR_MS } from "./words.js";
 
 const iso = (ms) => new Date(ms).toISOString();
 
-export function showTimeline(activity, issued) {
+export function showTimeline(activity, region, issued) {
   const quakes = quakesOf(activity);
-  const smallest = Math.min(...activity.events.magnitude);
-  const diameter = (size) => Math.min(4 + 2 * (size - smallest), 16);
-  const [start, end] = [activity.start, activity.end].map(Date.parse);
+  const diameter = (size) => Math.min(5 * 1.2 ** (size - region.mc), 14);
+  // An unseen trace spans the period: a `range` that moved with time would undo the reader's zoom.
+  const period = { x: [activity.start, activity.end], y: [region.mc, region.mc], mode: "none" };
 
   fill("timeline-caption", aboutForecasts(issued), " ", aboutB(activity.b_values));
   draw("timeline", () => ({
     data: [
-      ...forecastTraces(issued, end),
+      { ...period, hoverinfo: "skip", showlegend: false },
+      ...forecastTraces(issued, Date.parse(activity.end)),
       ...markers(quakes, (quake) => [quake.time, quake.magnitude], diameter),
       ...bTraces(activity.b_values),
     ],
     doubleClick: "autosize",
     layout: {
       uirevision: activity.region + location.search,
-      xaxis: axis({
-        type: "date",
-        // Unlike a new `range`, a new automatic one leaves the reader's zoom alone.
-        autorange: true,
-        autorangeoptions: { minallowed: iso(start), maxallowed: iso(end + (end - start) / 50) },
-        anchor: "y2",
-        tickangle: 0,
-      }),
+      xaxis: axis({ type: "date", anchor: "y2", tickangle: 0 }),
       yaxis: axis({ title: "Magnitude", domain: [0.34, 1], fixedrange: true }),
       yaxis2: axis({ title: "b-value", domain: [0, 0.28], fixedrange: true, nticks: 4 }),
     },
@@ -53,12 +47,16 @@ function runsOf(issued, end, isWanted) {
 
 function forecastTraces(issued, end) {
   const along = (name) => (run) => run.map(({ x, row }) => [x, issued[name][row]]);
+  const middle = (runs, style, name) => line(runs.map(along("median")), style, { name, zorder: 1 });
   const sound = runsOf(issued, end, (status) => status !== "stale");
   const stale = runsOf(issued, end, (status) => status === "stale");
   return [
-    band(sound.map((run) => [along("p05")(run), along("p95")(run)]), { name: "Issued 5–95%" }),
-    line(sound.map(along("median")), { color: colour("accent") }, { name: "Issued median" }),
-    line(stale.map(along("median")), { color: colour("muted"), dash: "dash" }, { name: "On stale data" }),
+    band(
+      sound.map((run) => [along("p05")(run), along("p95")(run)]),
+      { name: "Issued 5–95%" },
+    ),
+    middle(sound, { color: colour("accent") }, "Issued median"),
+    middle(stale, { color: colour("muted"), dash: "dash" }, "On stale data"),
   ];
 }
 

@@ -42,7 +42,10 @@ export function onViewChange(listener) {
 
 export function showChoices(view, regions) {
   form.hidden = !regions.length;
-  fill("region", regions.map(({ name }) => new Option(title(name), name)));
+  fill(
+    "region",
+    regions.map(({ name }) => new Option(title(name), name)),
+  );
   for (const list of [region, hours, days]) {
     if (list.value !== view[list.name]) list.value = view[list.name];
   }

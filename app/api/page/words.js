@@ -10,7 +10,7 @@ export const figure = (value, digits) =>
   value.toLocaleString("en", digits && { maximumSignificantDigits: digits });
 export const count = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const magnitude = (value) => (value === null ? "M?" : `M${value.toFixed(1)}`);
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const capital = (text) => text.replace(/^(?!b-)./, (first) => first.toUpperCase());
 export const title = (region) => region.split(/[-_]/).map(capital).join(" ");
 const clock = (time) => new Date(time).toISOString().slice(11, 16);
 export const moment = (time) => `${DATE.format(new Date(time))}, ${clock(time)} UTC`;
