@@ -129,7 +129,8 @@ def _starts(
     kept = rng.random(len(hourly)) < chance
 
     strong_us = catalog.between(start_us, end_us).reaching(mc + STRONG).time_us
-    delays = np.exp(rng.uniform(*np.log(DELAY_HOURS), (STARTS_AFTER_STRONG, len(strong_us))))
+    soonest, latest = np.log(DELAY_HOURS)
+    delays = np.exp(rng.uniform(soonest, latest, (STARTS_AFTER_STRONG, len(strong_us))))
     extra = (strong_us + (delays * HOUR_US).astype(np.int64)).ravel()
 
     starts_us = np.append(hourly[kept], extra)

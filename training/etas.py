@@ -89,7 +89,8 @@ class Likelihood:
 
 def _decay(hours: Floats) -> Floats:
     exponents = np.outer(hours, -RATES_PER_HOUR)
-    return np.exp(exponents.clip(min=-60, out=exponents), out=exponents)
+    np.exp(exponents.clip(min=-60, out=exponents), out=exponents)  # in place: it is large
+    return exponents
 
 
 @compiled
@@ -122,7 +123,7 @@ def _maximise(
     def loss(parameters: Floats) -> tuple[float, Floats]:
         value, gradient = likelihood(parameters, reached, shares[reached - 1])
         distance = (parameters - prior) / spread
-        return distance @ distance / 2 - value, distance / spread - gradient
+        return float(distance @ distance) / 2 - value, distance / spread - gradient
 
     options = {"ftol": 1e-11, "maxcor": 20}
     return np.asarray(minimize(loss, prior, jac=True, bounds=BOUNDS, options=options).x)

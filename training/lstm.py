@@ -30,7 +30,7 @@ class Standardise(nn.Module):
         self.high = nn.Buffer(values.amax(0) + LEEWAY * self.spread)
 
     def forward(self, values: Tensor) -> Tensor:
-        return (values.maximum(self.low).minimum(self.high) - self.mean) / self.spread
+        return values.clamp(self.low, self.high).sub_(self.mean).div_(self.spread)
 
 
 class Member(nn.Module):

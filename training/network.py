@@ -49,6 +49,10 @@ class Rows:
         index = torch.from_numpy(rows)
         return type(self)(*(column.index_select(0, index) for column in vars(self).values()))
 
+    def correction_by(self, member: Member) -> Tensor:
+        parts = zip(self.context.split(4 * BATCH), self.recent.split(4 * BATCH), strict=True)
+        return torch.cat([member(*part) for part in parts])
+
     def losses(self, correction: Tensor) -> Tensor:
         """Weighted, `(rows, horizons)`."""
         return self.weights * log_loss(corrected(self.etas, correction), self.classes)
@@ -110,9 +114,7 @@ def _train(
     """A member at its best epoch, its correction of the held-back rows, and how it learned."""
     torch.manual_seed(rng.integers(2**32))
     member = Member()
-    averaged = torch.optim.swa_utils.AveragedModel(
-        member, multi_avg_fn=torch.optim.swa_utils.get_ema_multi_avg_fn(1 - 1 / STEPS_PER_EPOCH)
-    )
+    averaged = copy.deepcopy(member).requires_grad_(False)  # over about an epoch, to smooth noise
     optimiser = torch.optim.AdamW(
         member.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True
     )
@@ -129,14 +131,14 @@ def _train(
             ((batch.losses(correction).sum() / mean_weight + prior) / BATCH).backward()
             torch.nn.utils.clip_grad_norm_(member.parameters(), 1.0, foreach=True)
             optimiser.step()
-            averaged.update_parameters(member)
-        with torch.no_grad():
-            correction = averaged(validation.context, validation.recent)
-            curve.training.append(_gain(sample, averaged(sample.context, sample.recent)))
-            curve.validation.append(_gain(validation, correction))
+            for average, latest in zip(averaged.parameters(), member.parameters(), strict=True):
+                average.lerp_(latest.detach(), 1 / STEPS_PER_EPOCH)
+        correction = validation.correction_by(averaged)
+        curve.training.append(_gain(sample, sample.correction_by(averaged)))
+        curve.validation.append(_gain(validation, correction))
         loss = float(validation.losses(correction).sum())
         if loss < best_loss:
-            best_loss, best_epoch, best = loss, epoch, (copy.deepcopy(averaged.module), correction)
+            best_loss, best_epoch, best = loss, epoch, (copy.deepcopy(averaged), correction)
         if epoch - best_epoch >= PATIENCE:
             break
     return *best, curve

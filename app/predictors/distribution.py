@@ -21,7 +21,7 @@ def probability_of(hazard: Floats) -> Floats:
     A hazard of 30 would rule out an empty hour, but a network can fail and a sequence can stop.
     """
     beyond = np.maximum(hazard - SURE_HAZARD, 0)
-    return -np.expm1(-np.minimum(hazard, SURE_HAZARD) - np.log1p(beyond))
+    return np.asarray(-np.expm1(-np.minimum(hazard, SURE_HAZARD) - np.log1p(beyond)))
 
 
 @dataclass(frozen=True, eq=False)

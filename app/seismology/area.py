@@ -56,4 +56,4 @@ class Area:
 
 def _east_of(west: float, longitude: Floats) -> Floats:
     """The same meridians, written in `[west, west + 360)`."""
-    return longitude - 360 * np.floor((longitude - west) / 360)
+    return np.asarray(longitude - 360 * np.floor((longitude - west) / 360))

@@ -1,6 +1,6 @@
 """Array types, and buffers that grow without copying on every append."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,4 +18,4 @@ def with_room(buffer: Buffer, rows: int) -> Buffer:
         return buffer
     larger = np.zeros_like(buffer, shape=(rows + rows // 4 + 64, *buffer.shape[1:]))
     larger[: len(buffer)] = buffer
-    return larger
+    return cast(Buffer, larger)

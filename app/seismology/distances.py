@@ -30,4 +30,4 @@ def positions_km(latitude: Floats, longitude: Floats) -> Floats:
     north, east = np.radians(latitude), np.radians(longitude)
     ring = np.cos(north)
     unit = np.column_stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)])
-    return EARTH_RADIUS_KM * unit
+    return np.asarray(EARTH_RADIUS_KM * unit)

@@ -108,7 +108,7 @@ def _weights(marks: Floats) -> Floats:
 
 
 def _log_depth(depth_km: Floats) -> Floats:
-    return np.log(5 + np.maximum(depth_km, 0))
+    return np.asarray(np.log(5 + np.maximum(depth_km, 0)))
 
 
 def _clock(starts_us: Ints) -> list[Floats]:

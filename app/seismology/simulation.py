@@ -37,8 +37,8 @@ class Seismicity:
         count = rng.poisson(self.background_per_day * (end_us - start_us) / DAY_US)
         times = rng.integers(start_us, end_us, count)
         depths = np.round(rng.gamma(4, 2.5, count), 1)
-        epicentres = self._epicentres(count, rng)
-        background = Catalog.of(times, *epicentres, depths, self._magnitudes(count, rng))
+        latitude, longitude = self._epicentres(count, rng)
+        background = Catalog.of(times, latitude, longitude, depths, self._magnitudes(count, rng))
         return self.with_aftershocks(background, end_us, rng)
 
     def with_aftershocks(self, parents: Catalog, end_us: int, rng: Generator) -> Catalog:

@@ -12,11 +12,11 @@ from app.seismology.times import HOUR_US
 HORIZONS_HOURS = (1, 3, 5, 24, 168)
 BATCH = 1024
 STEP = 0.5
-STEPS = STEP * np.arange(10)  # the thresholds, as magnitudes above Mc
+STEPS: Floats = STEP * np.arange(10.0)  # the thresholds, as magnitudes above Mc
 
 
 def thresholds(mc: float) -> Floats:
-    return np.round(mc + STEPS, 6)
+    return (mc + STEPS).round(6)
 
 
 def horizon_index(hours: int) -> int:
@@ -37,7 +37,8 @@ def largest_magnitudes(catalog: Catalog, starts_us: Ints, hours: int) -> Floats:
 
 def thresholds_reached(magnitudes: Floats, mc: float) -> Ints:
     """How many thresholds each magnitude reaches. This is a window's class: 0 if it is empty."""
-    return np.count_nonzero(magnitudes[:, None] >= thresholds(mc) - MAGNITUDE_TOLERANCE, axis=1)
+    reached = thresholds(mc).searchsorted(magnitudes + MAGNITUDE_TOLERANCE, "right")
+    return np.where(np.isnan(magnitudes), 0, reached)
 
 
 def interpolation_weights(knots: Sequence[float]) -> Floats:
