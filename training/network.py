@@ -50,7 +50,9 @@ class Rows:
         return type(self)(*(column.index_select(0, index) for column in vars(self).values()))
 
     def correction_by(self, member: Member) -> Tensor:
-        parts = zip(self.context.split(4 * BATCH), self.recent.split(4 * BATCH), strict=True)
+        parts = zip(
+            torch.split(self.context, 4 * BATCH), torch.split(self.recent, 4 * BATCH), strict=True
+        )
         return torch.cat([member(*part) for part in parts])
 
     def losses(self, correction: Tensor) -> Tensor:

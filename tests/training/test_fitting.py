@@ -57,7 +57,7 @@ def test_a_bundle_depends_on_the_seed_and_on_nothing_after_until():
 @pytest.mark.parametrize(
     ("catalog", "cause"),
     [
-        (simulated(40, per_day=1), r"only \d+ events reach M1.5; a fit needs 200"),
+        (simulated(40)[:150], r"only \d+ events reach M1.5; a fit needs 200"),
         (simulated(10, per_day=50), r"cover only \d+.\d days"),
         (events(np.arange(300) * DAY_US, 2.0), "every event has magnitude 2"),
     ],
