@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import Literal, Self
 
 import numpy as np
@@ -11,10 +12,11 @@ from pydantic import BaseModel, Field
 
 from app.errors import InvalidInput
 from app.formats.event import MAX_CLOCK_SKEW_US
+from app.predictors.bundle import Bundle
 from app.predictors.forecaster import Forecast
 from app.predictors.manifest import Manifest, ModelName
 from app.predictors.rules import Rule
-from app.seismology.arrays import Ints
+from app.seismology.arrays import Floats, Ints
 from app.seismology.indicators import INDICATORS
 from app.seismology.times import DAY_US, HOUR_US, SECOND_US, to_datetime, to_iso
 from app.seismology.windows import thresholds
@@ -126,10 +128,10 @@ def forecast_answer(
 ) -> ForecastAnswer:
     manifest, start_us, hours = region.bundle.manifest, forecast.start_us, forecast.hours
     model = model or manifest.default_model
-    chosen, normal = forecast.distributions[model], manifest.normal(hours)
-    levels = _levels(manifest.mc)
+    chosen, (levels, normal) = forecast.distributions[model], _normal(region.bundle, hours)
     probabilities = chosen.probabilities(levels)
-    ratios = probabilities / normal.probabilities(levels)
+    pairs = zip(probabilities.tolist(), (probabilities / normal).tolist(), strict=True)
+    chances = dict(zip(levels, pairs, strict=True))
     medians = {name: round(d.quantile(0.5), 2) for name, d in forecast.distributions.items()}
     state = data(service, region, start_us)
     return ForecastAnswer(
@@ -146,13 +148,13 @@ def forecast_answer(
         ),
         probabilities=[
             Chance(magnitude=level, probability=float(f"{p:.7g}"), times_normal=float(f"{r:.3g}"))
-            for level, p, r in zip(levels, probabilities.tolist(), ratios.tolist(), strict=True)
+            for level, (p, r) in chances.items()
         ],
         models={**medians, "tree": round(forecast.tree_magnitude, 2) if hours == 1 else None},
         rules=[FiredRule.of(rule, forecast.indicators) for rule in forecast.fired],
         data=state,
         summary=wording.summary(
-            region.name, start_us, hours, chosen, normal, [service.label, state.status]
+            region.name, start_us, hours, chances, medians[model], [service.label, state.status]
         ),
     )
 
@@ -221,7 +223,9 @@ def _duration(span_us: float) -> str:
     return f"{hours:.1f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
 
 
-def _levels(mc: float) -> list[float]:
-    """Half steps from Mc, and the whole magnitudes between them."""
-    steps = thresholds(mc).tolist()
-    return sorted({*steps, *range(math.ceil(mc), math.floor(steps[-1]) + 1)})
+@lru_cache(maxsize=256)
+def _normal(bundle: Bundle, hours: int) -> tuple[list[float], Floats]:
+    """Half steps from Mc and the whole magnitudes between them, with their normal chances."""
+    steps = thresholds(bundle.manifest.mc).tolist()
+    levels = sorted({*steps, *range(math.ceil(steps[0]), math.floor(steps[-1]) + 1)})
+    return levels, bundle.manifest.normal(hours).probabilities(levels)

@@ -2,8 +2,8 @@
 
 import math
 import re
+from collections.abc import Mapping
 
-from app.predictors.distribution import Distribution
 from app.seismology.times import to_datetime
 
 SMALLEST_CHANCE = 1e-6
@@ -41,15 +41,19 @@ def summary(
     region: str,
     start_us: int,
     hours: int,
-    forecast: Distribution,
-    normal: Distribution,
+    chances: Mapping[float, tuple[float, float]],
+    median: float,
     caveats: list[str | None],
 ) -> str:
-    """Leads with what limits the forecast, then gives the chance of an event that would matter."""
-    notable, mc = math.floor(forecast.mc + 2.5), forecast.mc
-    probability, any_event = forecast.probability(notable), forecast.probability(mc)
+    """Leads with what limits the forecast, then gives the chance of an event that would matter.
+
+    `chances` holds the probability and its ratio to normal, by magnitude from Mc up.
+    """
+    mc = min(chances)
+    notable = math.floor(mc + 2.5)
+    (probability, ratio), (any_event, _) = chances[notable], chances[mc]
     start = to_datetime(start_us)
-    largest = f"the largest is forecast near magnitude {forecast.quantile(0.5):.1f}"
+    largest = f"the largest is forecast near magnitude {median:.1f}"
     if any_event < 0.9:
         largest = f"if any reaches magnitude {mc:g} ({chance(any_event)}), {largest}"
     place = " ".join(word[:1].upper() + word[1:] for word in re.split("[-_]", region))
@@ -57,7 +61,7 @@ def summary(
         f"for {place}, in the {period(hours)} from "
         f"{start:%H:%M} UTC on {start.day} {start:%B %Y}, the chance of an earthquake of "
         f"magnitude {notable} or more is {chance(probability)}, "
-        f"{against_normal(probability / normal.probability(notable))}; {largest}."
+        f"{against_normal(ratio)}; {largest}."
     )
     if said := [_CAVEATS[caveat] for caveat in caveats if caveat in _CAVEATS]:
         sentence = f"{', and '.join(said)}: {sentence}"

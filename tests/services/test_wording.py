@@ -1,7 +1,5 @@
-import numpy as np
 import pytest
 
-from app.predictors.distribution import Distribution
 from app.services import wording
 from tests.service import NOW_US
 
@@ -22,10 +20,8 @@ def test_a_chance_never_reads_as_none_or_certain(probability, words):
 
 
 def test_the_summary_leads_with_what_limits_the_forecast():
-    normal = Distribution(1.5, 0.4 * 10 ** (-0.5 * np.arange(10)))
-    doubled = Distribution(1.5, 2 * normal.hazard)
-    # M4 is 2.5 above Mc: a hazard of 0.8 / 10 ** 2.5, or 1 in 396.
-    assert wording.summary("central-italy", NOW_US, 1, doubled, normal, [None, "stale"]) == (
+    chances = {1.5: (0.55, 1.7), 3.5: (0.008, 1.9), 4.0: (0.00252, 2.0)}
+    assert wording.summary("central-italy", NOW_US, 1, chances, 1.91, [None, "stale"]) == (
         "The data are stale, so the real chances may be much higher: for Central Italy, in the "
         "hour from 12:00 UTC on 1 March 2025, the chance of an earthquake of magnitude 4 or more "
         "is 1 in 400, 2 times normal; if any reaches magnitude 1.5 (55%), the largest is forecast "
