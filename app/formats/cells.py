@@ -26,12 +26,13 @@ class Cells:
     header: Header | None = None  # of a table
 
 
-def in_batches(rows: Iterator[Sequence[Any]], columns: Iterable[str]) -> Iterator[pl.DataFrame]:
-    """Rows of a line number and a text for each of `columns`."""
-    schema, count = pl.Schema([("line", pl.UInt32), *((c, pl.String) for c in columns)]), 0
+def in_batches(rows: Iterator[Sequence[Any]], names: Iterable[str]) -> Iterator[pl.DataFrame]:
+    """Rows of a line number and a text for each of `names`."""
+    schema, count = {"line": pl.UInt32, **dict.fromkeys(names, pl.String)}, 0
     while batch := list(islice(rows, _BATCH_ROWS)):
         check_length(count := count + len(batch))
-        yield pl.DataFrame([*zip(*batch, strict=True)], schema, orient="col")
+        columns = zip(schema, zip(*batch, strict=True), schema.values(), strict=True)
+        yield pl.DataFrame([pl.Series(*column) for column in columns])
 
 
 def check_length(rows: int) -> None:

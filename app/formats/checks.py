@@ -1,5 +1,6 @@
 """Which rows are sound, and what is wrong with the others."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -7,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from app.formats import dates, event
+from app.formats import dates, event, zones
 from app.formats.cells import Cells
 from app.formats.values import NUMBERS, TEXTS, parsed
 
@@ -41,11 +42,7 @@ class Checked:
 def checked(cells: Cells, day_first: bool | None, now_us: int) -> Iterator[Checked]:
     is_future = pl.col("time_us") > now_us + event.MAX_CLOCK_SKEW_US
     faults = {**_faults(), "the time {time_text!r:.42} is in the future": is_future}
-    if cells.header and cells.header.local_time:
-        is_local = ~pl.col("time_text").str.contains(dates.ZONED)
-        faults["the time {time_text!r:.42} is local by its header; give UTC or an offset"] = (
-            is_local
-        )
+    zone = cells.header.zone if cells.header else None
     # A retraction needs nothing but its id.
     is_bad = pl.any_horizontal(faults.values()) & ~(
         pl.col("withdrawn") & pl.col("id").is_not_null()
@@ -56,7 +53,7 @@ def checked(cells: Cells, day_first: bool | None, now_us: int) -> Iterator[Check
         if bad:
             first = pl.coalesce(pl.when(found).then(pl.lit(text)) for text, found in faults.items())
             shown = batch.filter(flags).head(MAX_PROBLEMS).with_columns(fault=first).to_dicts()
-            problems = [f"{cells.unit} {row['line']}: {_worded(row)}" for row in shown]
+            problems = [f"{cells.unit} {row['line']}: {_worded(row, zone)}" for row in shown]
             batch = batch.filter(~flags)
         yield Checked(_with_ids(batch[[*SCHEMA, "line", "withdrawn"]]), bad, problems)
 
@@ -84,13 +81,18 @@ def _faults() -> dict[str, pl.Expr]:
     for name in TEXTS:
         limit = event.MAX_ID_LENGTH if name == "id" else event.MAX_TEXT_LENGTH
         faults[f"the {name} is over {limit} characters long"] = pl.col(name).str.len_chars() > limit
+    rounded = pl.col("id").str.contains(r"^\d[.,]\d+E\+\d\d$")
+    faults["the id {id!r} was rounded by a spreadsheet; ignore the ids with --column id="] = rounded
     longest = pl.col("aliases").list.eval(pl.element().str.len_chars()).list.max()
     faults["an alias is too long for an id"] = longest > event.MAX_ID_LENGTH
     return faults
 
 
-def _worded(row: dict[str, Any]) -> str:
-    return str(row["fault"]).format(**row, cause=dates.why_unreadable(row["time_text"] or ""))
+def _worded(row: dict[str, Any], zone: str | None) -> str:
+    text = row["time_text"] or ""
+    is_local = zone and re.search(r"\d[:.]\d\d", text) and not re.search(zones.ZONED, text)
+    cause = zones.why_unplaced(zone) if zone and is_local else dates.why_unreadable(text)
+    return str(row["fault"]).format(**row, cause=cause)
 
 
 def _with_ids(rows: pl.DataFrame) -> pl.DataFrame:

@@ -23,11 +23,24 @@ _WRITTEN = (
     r"^(?<a>[0-9]{1,4}|[a-z]{3,10})[-/. ]+(?<b>[0-9]{1,2}|[a-z]{3,10})[-/., ]+(?<c>[0-9]{1,4})"
     + _CLOCK.replace(r"\d", "[0-9]")
 )
-_COMPACT = r"^(\d{4})(\d\d)(\d\d)[t _]?(\d\d):?(\d\d):?(\d\d(?:\.\d+)?)(z?)$"
+# What is rewritten first: weekdays and little words go, and runs of digits get their marks.
+_SPELLINGS = {
+    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ": "",
+    r" (del?|at|a las|alle( ore)?|ore) ": " ",
+    r"^(\d{4})(\d\d)(\d\d)(?:[t _]|(\d{6}))": "$1-$2-$3 $4",
+    r"[t ](\d\d)(\d\d)(\d\d(?:\.\d+)?z?)$": " $1:$2:$3",
+}
 _YEAR_LAST = r"^(?<a>[0-9]{1,2})[-/. ]+(?<b>[0-9]{1,2})[-/., ]+[0-9]{4}"
 _ADVICE = "say which comes first with --day-first or --month-first"
-ZONED = r"(?i):\d\d.*(z|utc|gmt|[+-]\d\d?(:?\d\d)?)$"
 _FIRST_US, _LAST_US = -62_135_596_800 * SECOND_US, 253_402_300_799 * SECOND_US  # years 1 to 9999
+# Nearly every time is written so. The format alone would also take years of fewer than four digits.
+_ISO_TIME = pl.when(pl.first().str.contains(r"^[1-9]\d{3}-")).then(
+    pl.first()
+    .str.strip_suffix("Z")
+    .str.replace(" ", "T", literal=True)
+    .str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
+    .to_physical()
+)
 
 
 def with_order(
@@ -71,12 +84,9 @@ def _unordered(batch: pl.DataFrame, unit: str) -> pl.DataFrame:
 def parse_times(text: pl.Series, day_first: bool) -> pl.Series:
     if text.null_count() == len(text):
         return text.cast(pl.Int64)
-    iso = text.str.strip_suffix("Z").str.replace(" ", "T", literal=True)
-    usual = iso.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
-    times = usual.to_physical()
-    # The format above also takes years of fewer than four digits, and the year 0.
-    unusual = text.is_not_null() & (times.is_null() | ~text.str.contains(r"^[1-9]\d{3}-"))
-    if len(rest := unusual.arg_true()):
+    times = text.to_frame().select(_ISO_TIME).to_series()
+    if times.null_count() > text.null_count():
+        rest = (text.is_not_null() & times.is_null()).arg_true()
         lower = text[rest].str.to_lowercase()
         other = _counted(lower)
         if other.has_nulls():
@@ -86,8 +96,9 @@ def parse_times(text: pl.Series, day_first: bool) -> pl.Series:
 
 
 def _counted(text: pl.Series) -> pl.Series:
-    """Since 1970. Nine or ten digits can only be seconds, and thirteen milliseconds."""
-    milliseconds = text.str.extract(r"^-?\d{1,15} ms$|^\d{13}$", 0).str.strip_suffix(" ms")
+    """Since 1970. Nine or ten digits are seconds; more, if they start no year, milliseconds."""
+    counted = text.str.replace(r"^(\d{13}|[3-9]\d{11})(\.0)?$", "$1 ms")
+    milliseconds = counted.str.extract(r"^(-?\d{1,15}) ms$")
     seconds = text.str.extract(r"^\d{9,10}(\.\d+)?$", 0).cast(pl.Float64, strict=False)
     time_us = (seconds * SECOND_US).round().cast(pl.Int64)
     return time_us.fill_null(milliseconds.cast(pl.Int64, strict=False) * 1000)
@@ -95,7 +106,9 @@ def _counted(text: pl.Series) -> pl.Series:
 
 def _written(text: pl.Series, day_first: bool) -> pl.Series:
     """A date of three parts `a`, `b` and `c`, in any usual order, and a time of day."""
-    found = text.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7").str.extract_groups(_WRITTEN)
+    for spelling, plain in _SPELLINGS.items():
+        text = text.str.replace_all(spelling, plain)
+    found = text.str.extract_groups(_WRITTEN)
     numbers = ("a", "b", "c", "hour", "minute", "zone_hour", "zone_minute")
     a, b, c, hour, minute, zone_hour, zone_minute = (
         pl.col(name).cast(pl.Int64, strict=False) for name in numbers
@@ -150,5 +163,5 @@ _CAUSES = {
     r"\d\d?[-/.]\w{1,3}[-/.]\d\d[ T].*": "has a two-digit year, which can be read in several ways",
     r"\d{5}([., ].*)?": "looks like a spreadsheet's day number; format it as a date and time",
     r"[\d/.-]{8,10}[T ][\d:.,]+Z?": "is not a possible date and time",
-    r".*:\d\d[\d.]* ?(?![AP]M|UTC|GMT)[A-Z]{2,5}": "names a zone; give UTC or an offset (+01:00)",
+    r".*:\d\d[\d.]* ?(?![AP]M|UTC|GMT)[A-Z][\w/]+": "names a zone; give UTC or an offset (+01:00)",
 }

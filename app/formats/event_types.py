@@ -33,7 +33,7 @@ _CODES = {
 _NOT_AN_EARTHQUAKE = re.compile(
     r"blast|quarry|explosi|esplosi|\bcava\b|cantera|voladura|nuclear|road cut|collapse|crash"
     r"|anthropogenic|atmospheric|sonic|acoustic|thunder|avalanche|slide|rock ?fall|frana|lahar"
-    r"|\bice ?quake|meteor|eruption|other event|not existing|duplicate"
+    r"|\bice ?quake|meteor|eruption|other event|not existing|duplicate|sprengung|carri[eè]re"
 )
 
 

@@ -4,16 +4,21 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
 
 from app.errors import InvalidInput
 from app.formats.options import CLOCK_FIELDS
+from app.formats.zones import LOCAL_WORDS, UNKNOWN, ZONED, zone_of
 
-# Names as `_key` leaves them. A comma separates ranks: a column of an earlier rank wins, and
+MAX_COLUMNS = 200  # those further right are not read
+
+# Names as `name_key` leaves them. A comma separates ranks: a column of an earlier rank wins, and
 # two columns of one rank are ambiguous.
 _ENGLISH = {
     "time": "origintime datetime timestring eventtime isotime dateandtime origindatetime, "
     "time origin ot, timestamp hhmmss hhmmssss epoch",
-    "date": "date origindate eventdate yyyymmdd yyymmdd",
+    "date": "date origindate eventdate yyyymmdd yyymmdd yymmdd",
     "year": "year yr yyyy yy, decimalyear decyear",
     "month": "month mo mon",
     "day": "day da dy dd",
@@ -28,11 +33,12 @@ _ENGLISH = {
     "id": "eventid publicid evid unid eqid, id",
     "magnitude_type": "magnitudetype magtype mtype, magnitudescale magscale",
     "event_type": "eventtype evtype etype et",
-    "place": "place eventlocationname locationname regionname flynnregion, location, region",
+    "place": "place eventlocationname locationname regionname flynnregion, "
+    "location locality, region",
     "source": "source, agency",
     "updated_at": "updatedat updated lastupdate modificationtime",
     "aliases": "aliases ids",
-    "status": "evaluationstatus, status",
+    "status": "evaluationstatus, status quality",
 }
 _ITALIAN_AND_SPANISH = {
     "time": "tempoorigine dataora dataeora fechahora fechayhora tiempoorigen tiempodeorigen "
@@ -67,13 +73,13 @@ _MUST_BE_CLEAR = (*_WHEN, "latitude", "longitude", "depth_km", "magnitude")
 
 _UTC = {"utc", "gmt", "ut", "z"}
 _METRES = {"m", "meters", "metres", "metri", "metros"}
-_LOCAL = {"local", "locale", "italia", "italiana", "italy", "peninsular", "cet", "cest", "jst"}
-_LOCAL |= {"pst", "pdt", "est", "edt", "nzst", "nzdt", "ist", "trt", "eet", "bst"}
+_ERRORS = {"err", "error", "errors", "errore", "unc", "uncertainty", "incertezza", "sigma", "std"}
+_ZONE_NAMES = {"timezone", "offset", "fusoorario", "husohorario", "zonahoraria"}
 _SOUTH, _NORTH = {"s", "south", "sud", "sur"}, {"n", "north", "nord", "norte"}
 _WEST, _EAST = {"w", "o", "west", "ovest", "oeste"}, {"e", "east", "est", "este"}
 _DEGREES = {"deg", "degree", "degrees", "gradi", "grados", "decimal", "wgs84"}
 _SCALES = {scale.lower(): scale for scale in ("Mw", "ML", "Md", "mb", "Ms")}
-_QUALIFIERS = _UTC | _LOCAL | _METRES | _DEGREES | _SOUTH | _NORTH | _WEST | _EAST
+_QUALIFIERS = _UTC | LOCAL_WORDS | _METRES | _DEGREES | _SOUTH | _NORTH | _WEST | _EAST
 _QUALIFIERS |= {"km", "in", "iso", *_SCALES}
 _MAGNITUDE_TYPE = re.compile(r"m(?!i)\w{0,4}(\(\w+\))?", re.IGNORECASE)
 
@@ -82,9 +88,10 @@ _MAGNITUDE_TYPE = re.compile(r"m(?!i)\w{0,4}(\(\w+\))?", re.IGNORECASE)
 class Header:
     names: Sequence[str]
     columns: Mapping[str, int]  # by field
+    tails: Mapping[str, Sequence[int]]  # columns that go on with a field's cell
     day_first: bool | None
     negated: frozenset[str]  # degrees counted south or west
-    local_time: bool
+    zone: str | None  # of times with no offset; None is UTC
     scale: str | None  # of all magnitudes, where their column is named for it
 
 
@@ -93,19 +100,27 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", plain.lower())
 
 
-def _key(name: str) -> str:
+@lru_cache(maxsize=1024)
+def name_key(name: str) -> str:
     """`name` without case, accents, punctuation, or a unit or zone: `Prof. (Km)` is `prof`."""
+    words = _words(name)
+    if "".join(words) in _RANKS or not _ERRORS.isdisjoint(words):
+        return "".join(words)
     words = _words(re.sub(r"(?<=.)[(\[].*", "", name))
     while len(words) > 1 and words[-1] in _QUALIFIERS:
         words.pop()
-    key = "".join(words[1:] if words and words[0] in _UTC | _LOCAL else words)
+    key = "".join(words[1:] if words and words[0] in _UTC | LOCAL_WORDS else words)
     return key if key in _RANKS else re.sub(r"^utc|(km|utc)$", "", key)
 
 
 def fields_named(names: Sequence[str], chosen: Mapping[str, str]) -> set[str]:
     """The fields for which a row, taken as the header, has a column."""
-    known = {_RANKS[key][0] for key in map(_key, names) if key in _RANKS}
+    known = {_RANKS[key][0] for key in map(name_key, names) if key in _RANKS}
     return known | {field for field, name in chosen.items() if name and _find(name, names)}
+
+
+def is_header(fields: set[str]) -> bool:
+    return {"latitude", "longitude"} <= fields and len(fields) > 3
 
 
 def _find(name: str, names: Sequence[str]) -> list[int]:
@@ -150,15 +165,16 @@ def understand(
             raise _no_column(field, names)
     sides = {"latitude": (_SOUTH, _NORTH), "longitude": (_WEST, _EAST)}
     negated = {f for f, (a, b) in sides.items() if qualified(f, a) and not qualified(f, b)}
-    local_time = any(_is_local(names[i]) for field, i in columns.items() if field in _WHEN)
+    zones = {zone_of(names[i]) for field, i in columns.items() if field in _WHEN} - {None}
     scale = re.search(r"\bm[wldbs]\b", names[columns["magnitude"]].lower())
     return Header(
         names,
         columns,
+        _tails(names, rows, columns),
         _day_first(names, columns),
         frozenset(negated),
-        local_time,
-        _SCALES[scale[0]] if scale and "magnitude_type" not in columns else None,
+        min(zones, key=lambda zone: zone == UNKNOWN, default=None),
+        _SCALES[scale[0]] if scale else None,
     )
 
 
@@ -167,7 +183,7 @@ def _candidates(
 ) -> dict[str, list[int]]:
     """For each field, the columns with the best claim to it."""
     claims: dict[str, dict[int, tuple[int, int]]] = {}
-    keys = [_key(name) for name in names]
+    keys = [name_key(name) for name in names]
     for i, key in enumerate(keys):
         field, rank = _RANKS.get(key, ("", 9))
         if key in ("type", "tipo"):  # of the event at USGS, of the magnitude at AFAD, both at ISC
@@ -175,6 +191,8 @@ def _candidates(
             field = "magnitude_type" if scales else "event_type"
         elif key == "mm":
             field = "minute" if i and _RANKS.get(keys[i - 1], ("",))[0] == "hour" else "month"
+        elif not field and _is_depth(_words(names[i])):
+            field = "depth_km"
         if field and i not in taken:
             claims.setdefault(field, {})[i] = (_handicap(field, names[i]), rank)
     return {
@@ -183,17 +201,48 @@ def _candidates(
     }
 
 
+def _is_depth(words: Sequence[str]) -> bool:
+    """As in `Depth below sea level`."""
+    about = _ERRORS | {"type", "fixed", "flag", "tipo", "phases"}
+    return bool(re.match(r"depth |profondit|profundid", " ".join(words))) and about.isdisjoint(
+        words
+    )
+
+
+def _tails(
+    names: Sequence[str], rows: Sequence[Sequence[str]], columns: Mapping[str, int]
+) -> dict[str, list[int]]:
+    """Minutes and hemispheres after degrees; AM or PM, and a zone, after the time of day."""
+
+    def holds(column: int, pattern: str) -> bool:
+        cells = {row[column] for row in rows if column < len(row)} - {""}
+        return bool(cells) and all(re.fullmatch(pattern, cell) for cell in cells)
+
+    def after(field: str, name: str, cells: str) -> list[int]:
+        def continues(i: int) -> bool:
+            return bool(re.fullmatch(name, name_key(names[i]))) or holds(i, cells)
+
+        return [*takewhile(continues, range(columns[field] + 1, len(names)))]
+
+    clock = next(field for field in ("second", "minute", "time", "date") if field in columns)
+    tails = {
+        "latitude": after("latitude", r"lat[a-z]*(min|sec)\w*", "[NS]"),
+        "longitude": after("longitude", r"lon[a-z]*(min|sec)\w*", "[EWO]"),
+        clock: after(clock, "ampm", "(?i)[ap]m"),
+    }
+    in_utc = holds(columns[clock], rf".*{ZONED}|\d{{9,}}") or _UTC & {
+        *_words(names[columns[clock]])
+    }
+    if not in_utc:
+        tails[clock] += [i for i, name in enumerate(names) if name_key(name) in _ZONE_NAMES]
+    return {field: tail for field, tail in tails.items() if tail}
+
+
 def _handicap(field: str, name: str) -> int:
     """UTC goes before local time, and the magnitude before a magnitude on a named scale."""
     if field in _WHEN:
-        return _is_local(name) or -bool(_UTC.intersection(_words(name)))
+        return bool(zone_of(name)) or -bool(_UTC.intersection(_words(name)))
     return field == "magnitude" and not _SCALES.keys().isdisjoint(_words(name))
-
-
-def _is_local(name: str) -> bool:
-    return not _LOCAL.isdisjoint(_words(name)) or bool(
-        re.search(r"(?i)(utc|gmt) ?[+-]0?[1-9]", name)
-    )
 
 
 def _settle_time(columns: dict[str, int], names: Sequence[str], chosen: Mapping[str, str]) -> None:
@@ -215,7 +264,7 @@ def _day_first(names: Sequence[str], columns: Mapping[str, int]) -> bool | None:
     dates = names[columns.get("date", columns.get("time", 0))].lower()
     if order := re.search(r"(dd|gg)\W?mm|(?<!y\W)(?<!y)mm\W?dd", dates):
         return bool(order[1])
-    return any(_key(names[i]) in _DAY_FIRST_NAMES for i in columns.values()) or None
+    return any(name_key(names[i]) in _DAY_FIRST_NAMES for i in columns.values()) or None
 
 
 def _no_column(field: str, names: Sequence[str]) -> InvalidInput:

@@ -3,7 +3,7 @@
 import io
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,13 +17,13 @@ from app.errors import InvalidInput, TooLarge
 from app.formats import revisions
 from app.formats.cells import Cells
 from app.formats.checks import MAX_PROBLEMS, SCHEMA, checked
+from app.formats.delimited import read_text
 from app.formats.event import Event, Withdrawal
 from app.formats.event_types import is_earthquake
 from app.formats.geojson import read_geojson
 from app.formats.options import ReadOptions
 from app.formats.quakeml import read_quakeml
-from app.formats.tables import read_text
-from app.formats.unpacking import MAX_BYTES, peek, unpacked
+from app.formats.unpacking import MAX_BYTES, ZIP, peek, unpacked
 from app.formats.values import NUMBERS
 from app.seismology.catalog import Catalog
 
@@ -34,7 +34,6 @@ _DEFAULTS = ReadOptions()
 _NO_ROWS = pl.DataFrame(
     schema={**SCHEMA, "line": pl.UInt32, "withdrawn": pl.Boolean, "where": pl.Categorical}
 )
-_ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # tried in turn, unless a byte-order mark names one
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook; save it as xlsx or CSV",
     b"%PDF": "a PDF, not a catalog",
@@ -94,12 +93,8 @@ def read_events(
     for source in cast(Iterable[Source], files):
         name = f"{source}: " if isinstance(source, Path) else ""
         try:
-            with (
-                _opened(source) as file,
-                unpacked(file) as content,
-                _tables(content, options) as tables,
-            ):
-                for cells in tables:
+            with _opened(source) as file, unpacked(file) as content:
+                for cells in _tables(content, options.columns):
                     where = pl.lit(name + cells.unit, pl.Categorical)
                     for batch in checked(cells, options.day_first, now_us):
                         frames.append(batch.rows.with_columns(where=where))
@@ -112,8 +107,9 @@ def read_events(
         advice = "\nMend the file, or leave such rows out with --skip-bad-rows."
         raise InvalidInput(_bad_rows(bad, problems) + (advice if len(rows) else ""))
     rows = revisions.latest(rows)
-    gone = rows.filter("withdrawn")[[*Withdrawal._fields]].rows()
-    events = (rows.filter(~pl.col("withdrawn")) if gone else rows)[[*SCHEMA]]
+    is_gone = rows["withdrawn"]
+    gone = rows.filter(is_gone)[[*Withdrawal._fields]].rows() if is_gone.any() else []
+    events = (rows.filter(~is_gone) if gone else rows)[[*SCHEMA]]
     if not events["time_us"].is_sorted():
         events = events.sort("time_us", maintain_order=True)
     return Reading(events, [Withdrawal(i, at, tuple(ids)) for i, at, ids in gone], bad, problems)
@@ -132,37 +128,26 @@ def _opened(source: Source) -> Iterator[IO[bytes]]:
         yield file if file.seekable() else io.BytesIO(file.read(MAX_BYTES + 1))
 
 
-@contextmanager
-def _tables(file: IO[bytes], options: ReadOptions) -> Iterator[list[Cells]]:
+def _tables(file: IO[bytes], chosen: Mapping[str, str]) -> list[Cells]:
     start = peek(file, 4096)
     for magic, kind in _NOT_READ.items():
         if start.startswith(magic):
             raise InvalidInput(f"the file is {kind}")
-    start = start.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n").replace(b"\x00", b"")
-    if not start and file.seek(0, io.SEEK_END) < 4096:
-        raise InvalidInput("the file is empty")
-    if start.startswith(b"PK\x03\x04"):
+    if start.startswith(ZIP):
         from app.formats.workbooks import read_workbook  # openpyxl is slow to import
 
-        yield read_workbook(file, options.columns)
-    elif start.startswith(b"<"):
-        yield [read_quakeml(file)]
-    else:
-        text = _decoded(file)
-        try:
-            is_json = re.match(rb"\{|\[\s*[][{]", start)
-            yield [read_geojson(text) if is_json else read_text(text, options.columns)]
-        except UnicodeDecodeError:
-            raise InvalidInput("the text is damaged or cut short within a character") from None
-        finally:
-            text.detach()  # or it would close the caller's file
-
-
-def _decoded(file: IO[bytes]) -> io.TextIOWrapper:
+        return read_workbook(file, chosen)
+    opening = _decoded(start).lstrip()
+    if opening.startswith("<"):
+        return [read_quakeml(file)]
     if file.seek(0, io.SEEK_END) > MAX_TEXT_BYTES:
         raise TooLarge(f"the text is over {MAX_TEXT_BYTES >> 20} MiB; split it by year")
-    encoding = UnicodeDammit(peek(file, -1), user_encodings=_ENCODINGS).original_encoding
-    return io.TextIOWrapper(file, encoding or "utf-8")
+    read = read_geojson if re.match(r"\{|\[\s*[][{]", opening) else read_text
+    return [read(_decoded(peek(file, -1)), chosen)]
+
+
+def _decoded(content: bytes) -> str:
+    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def _bad_rows(count: int, problems: list[str]) -> str:

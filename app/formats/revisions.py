@@ -7,9 +7,10 @@ import polars as pl
 
 from app.errors import InvalidInput
 from app.formats.values import other_ids
-from app.seismology.times import DAY_US
+from app.seismology.times import DAY_US, MINUTE_US
 
 MAX_REVISION_US = DAY_US  # no revision moves an origin time further
+MAX_UNDATED_REVISION_US = 5 * MINUTE_US  # where no update time shows that it is one
 MAX_UNDATED_REVISIONS = 3  # with more, the column holds labels, not ids
 
 
@@ -58,7 +59,9 @@ def latest(rows: pl.DataFrame) -> pl.DataFrame:
 def _refuse_reused_ids(rows: pl.DataFrame) -> None:
     """Ids that number each file's rows would make one event overwrite another."""
     time_us = pl.col("time_us")
-    apart = (time_us - time_us.first().over("id")).abs() > MAX_REVISION_US
+    is_dated = pl.col("updated_us").is_not_null().any().over("id")
+    furthest_us = pl.when(is_dated).then(MAX_REVISION_US).otherwise(MAX_UNDATED_REVISION_US)
+    apart = (time_us - time_us.first().over("id")).abs() > furthest_us
     undated = pl.col("updated_us").is_null() & pl.struct("id", time_us).is_first_distinct()
     reused = rows.filter(apart | (undated.cum_sum().over("id") > MAX_UNDATED_REVISIONS))
     for row in reused.head(1).to_dicts():

@@ -4,11 +4,14 @@ import bz2
 import gzip
 import io
 import lzma
+import re
+import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import IO, Any
 
 from app.errors import InvalidInput, TooLarge
@@ -16,24 +19,35 @@ from app.errors import InvalidInput, TooLarge
 MAX_BYTES = 1 << 30
 MAX_INFLATION = 200
 MAX_LAYERS = 2  # a browser may wrap a .gz in gzip again
+ZIP = b"PK\x03\x04"
 _CHUNK_BYTES = 1 << 20
 _SMALL_BYTES = 64 << 20  # held in memory, however well it was compressed
 
 
-def _only_member(file: IO[bytes]) -> IO[bytes]:
+def _zip_member(file: IO[bytes]) -> IO[bytes]:
     archive = zipfile.ZipFile(file)
-    names = [n for n in archive.namelist() if not n.endswith(("/", ".DS_Store"))]
-    names = [n for n in names if not n.startswith("__MACOSX/")]
-    if len(names) != 1:
-        raise InvalidInput(f"the zip holds {len(names)} files; unzip it and name the catalogs")
-    return archive.open(names[0])
+    return archive.open(_only(archive.namelist(), "zip"))
+
+
+def _tar_member(file: IO[bytes]) -> IO[bytes] | None:
+    archive = tarfile.TarFile(fileobj=file)
+    return archive.extractfile(_only((m.name for m in islice(archive, 100) if m.isfile()), "tar"))
+
+
+def _only(names: Iterable[str], kind: str) -> str:
+    """The one file that is neither a folder nor an addition by macOS."""
+    files = [name for name in names if not re.search(r"/$|(^|/)\.(_|DS_Store)", name)]
+    if len(files) != 1:
+        raise InvalidInput(f"the {kind} holds {len(files)} files; unpack it and name the catalogs")
+    return files[0]
 
 
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
-    b"PK\x03\x04": _only_member,
+    ZIP: _zip_member,
+    b"(?s).{257}ustar[\0 ]": _tar_member,
 }
 # zipfile raises RuntimeError for a password or a method that it lacks.
 DAMAGE = (
@@ -42,6 +56,7 @@ DAMAGE = (
     RuntimeError,
     ValueError,
     lzma.LZMAError,
+    tarfile.TarError,
     zipfile.BadZipFile,
     zlib.error,
 )
@@ -73,11 +88,11 @@ def unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
 
 
 def _unpack(file: IO[bytes], limit: int, layers: int = 0) -> IO[bytes]:
-    start = peek(file, 8)
-    opener = next((_OPENERS[magic] for magic in _OPENERS if start.startswith(magic)), None)
+    start = peek(file, 512)
+    opener = next((_OPENERS[magic] for magic in _OPENERS if re.match(magic, start)), None)
     if opener is None:
         return file
-    if opener is _only_member and "xl/workbook.xml" in (book := zipfile.ZipFile(file)).namelist():
+    if opener is _zip_member and "xl/workbook.xml" in (book := zipfile.ZipFile(file)).namelist():
         # zipfile never gives more of a member than its stated size.
         _check_growth(sum(member.file_size for member in book.infolist()), limit)
         file.seek(0)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from app.errors import InvalidInput
-from app.formats import dates
+from app.formats import dates, zones
 from app.formats.cells import Cells
 from app.formats.event import DEPTH_RANGE_KM
 from app.formats.event_types import standard_type
@@ -18,14 +18,19 @@ TEXTS = ("id", "magnitude_type", "event_type", "place", "source")
 _MISSING = ["", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none", "no calculable"]
 _MISSING += ["NaN", "None", *map(str.upper, _MISSING)]
 _BLANKS = r"[\p{Cc}\u00a0\ufeff\ufffe\uffff]+"
+_UNTIDY = rf"{_BLANKS}|[\u0300-\u036f]"  # or an accent apart from its letter
 _RETRACTED = ["deleted", "rejected", "not existing"]
-# What may stand beside a number: 42.1°N, 10 km, ML 2.3. The groups are the number.
+# What may stand beside a number: 10 km, ML 2.3. The groups are the number.
+_SCALE = r"[Mm][A-Za-z]{0,3}"
 _DECORATED = {
-    "latitude": r"^([\d.]+)\s*°?\s*[NS]$|^(-?[\d.]+)\s*°$",
-    "longitude": r"^([\d.]+)\s*°?\s*[EWO]$|^(-?[\d.]+)\s*°$",
     "depth_km": r"^(-?[\d.]+)\s*[kK]m$",
-    "magnitude": r"^[Mm][A-Za-z]{0,3}\s*(-?[\d.]+)$|^(-?[\d.]+)\s*[Mm][A-Za-z]{0,3}$",
+    "magnitude": rf"^{_SCALE}\s*(-?[\d.]+)$|^(-?[\d.]+)\s*{_SCALE}$",
 }
+_HEMISPHERES = {"latitude": "NS", "longitude": "EWO"}
+_ARC = (
+    r"^(?<degrees>-?[\d.]+)(?:[°\s]+(?<minutes>[0-5]?\d(?:\.\d*)?)"
+    r"(?:['\u2032\s]+(?<seconds>[0-5]?\d(?:\.\d*)?))?)?[°'\x22\u2032\s]*$"
+)
 
 
 def parsed(cells: Cells, day_first: bool | None) -> Iterator[pl.DataFrame]:
@@ -55,11 +60,13 @@ def _time_text(given: list[str]) -> pl.Expr:
     if not (day_parts and clock_parts):
         return pl.col(*day_parts, *clock_parts).alias("time_text")
     day, clock = pl.concat_str(day_parts, separator="-"), pl.concat_str(clock_parts, separator=":")
+    if "second" in given:  # old catalogs leave it empty
+        clock = clock.fill_null(pl.format("{}:{}:00", "hour", "minute"))
     # Spreadsheets give a date a midnight, and a time of day a date around 1900.
     day = day.str.replace(r"[T ]0?0:00(:00(\.0+)?)?Z?$", "")
     clock = clock.str.replace(r"^(1899-12-3.|19(00|04|70)-01-01)[T ]", "")
     joined = pl.concat_str(day, clock, separator=" ", ignore_nulls=True).replace("", None)
-    is_whole = clock.str.contains(r"^\w+[-/]\w+[-/]\d+[T ]")
+    is_whole = clock.str.contains(r"^\w+[-/]\w+[-/]\d+[T ]|^\d{9}| ms$")
     return pl.when(is_whole).then(clock).otherwise(joined).alias("time_text")
 
 
@@ -80,12 +87,12 @@ def _values(batch: pl.DataFrame, day_first: bool, header: Header | None) -> pl.D
     ):
         # Skipping these rows would leave the shallow ones, a thousand times too deep.
         raise InvalidInput("most depths are over 1,000; for metres use --column depth_m=NAME")
-    if "year" in batch and "hour" in batch:
-        time_us = _time_in_parts(batch)
-    else:
-        time_us = dates.parse_times(batch["time_text"], day_first)
 
-    texts = {name: _texts(batch[name], header) for name in TEXTS}
+    texts = {name: _texts(batch[name]) for name in TEXTS}
+    if header and texts["magnitude_type"].has_nulls():  # ML 2.3, or 2.3 in the column ML
+        scale = batch["magnitude_text"].str.extract(r"\b[Mm][A-Za-z]{1,3}|[Mm][A-Za-z]{1,3}$", 0)
+        scale = scale.fill_null(header.scale) if header.scale else scale
+        texts["magnitude_type"] = texts["magnitude_type"].fill_null(scale)
     texts["id"] = texts["id"].str.replace(r"^(\d{5,})\.0$", "$1")  # pandas made it a float
     types = {name: standard_type(name) for name in set(texts["event_type"].unique()) - {None}}
     if codes := {name: types[name] for name in types if len(name) == 2}:
@@ -96,12 +103,12 @@ def _values(batch: pl.DataFrame, day_first: bool, header: Header | None) -> pl.D
 
     aliases = pl.lit([], pl.List(pl.String))
     if "aliases" in batch:
-        listed = _texts(batch["aliases"], header).str.extract_all(r"[^,\s]([^,]*[^,\s])?")
+        listed = _texts(batch["aliases"]).str.extract_all(r"[^,\s]([^,]*[^,\s])?")
         aliases = other_ids(pl.lit(listed).fill_null([]))
     return batch.with_columns(
         **numbers,
         **texts,
-        time_us=time_us,
+        time_us=_times(batch, day_first, header.zone if header else None),
         updated_us=dates.parse_times(batch["updated_text"], day_first),
     ).with_columns(aliases=aliases, withdrawn=withdrawn.fill_null(False))
 
@@ -111,11 +118,22 @@ def other_ids(ids: pl.Expr) -> pl.Expr:
     return ids.list.set_difference(pl.concat_list("id")).list.sort()
 
 
+def _times(batch: pl.DataFrame, day_first: bool, zone: str | None) -> pl.Series:
+    text = batch["time_text"]
+    time_us = _time_in_parts(batch) if "year" in batch and "hour" in batch else None
+    if time_us is None or time_us.has_nulls():  # a part may be a word, such as August or PM
+        written = dates.parse_times(text, day_first)
+        time_us = written if time_us is None else time_us.fill_null(written)
+    if zone:
+        return time_us.zip_with(text.str.contains(zones.ZONED), zones.to_utc(time_us, zone))
+    return time_us
+
+
 def _time_in_parts(batch: pl.DataFrame) -> pl.Series:
     parts = pl.DataFrame(_numbers(batch[name]) for name in CLOCK_FIELDS if name in batch)
-    year, month = pl.col("year"), pl.col("month")
-    # ZMAP has decimal years, and one in December may have been rounded up into the next.
-    year = pl.when((year % 1 > 0).any()).then((year - (month == 12) / 2).floor()).otherwise(year)
+    year, at_its_end = pl.col("year"), (pl.col("month") == 12) & (pl.col("day") >= 30)
+    # ZMAP has decimal years, and the last days of one may have been rounded up into the next.
+    year = pl.when((year % 1 > 0).any()).then((year - at_its_end / 2).floor()).otherwise(year)
     parts = parts.with_columns(pl.when(year > 99).then(year).alias("year"))
     part = pl.col(CLOCK_FIELDS[:5])
     parts = parts.with_columns(pl.when(part % 1 == 0).then(part).cast(pl.Int32, strict=False))
@@ -128,14 +146,25 @@ def _numbers(text: pl.Series) -> pl.Series:
         return numbers
     text = text.str.replace_many([",", "\u2212", "\u2013", "º"], [".", "-", "-", "°"])
     text = text.str.normalize("NFKC")
-    bare = text.str.replace(_DECORATED.get(text.name, "^$"), "$1$2").cast(pl.Float64, strict=False)
-    return bare * (1 - 2 * text.str.contains(r"[\d°\s][SWO]$").cast(pl.Int8))
+    if text.name in _HEMISPHERES:
+        return text.cast(pl.Float64, strict=False).fill_null(_degrees(text))
+    return text.str.replace(_DECORATED.get(text.name, "^$"), "$1$2").cast(pl.Float64, strict=False)
+
+
+def _degrees(text: pl.Series) -> pl.Series:
+    """From 42.7°S, S 42.7 or 42°42'00"S."""
+    text, side = text.str.to_uppercase(), f"[{_HEMISPHERES[text.name]}]"
+    arc = text.str.replace(rf"^{side}\s*|{side}$", "").str.extract_groups(_ARC).struct.unnest()
+    degrees, minutes, seconds = arc.cast(pl.Float64, strict=False)
+    size = (degrees.abs() + minutes.fill_null(0) / 60 + seconds.fill_null(0) / 3600).round(10)
+    return (-size).zip_with(text.str.contains("[-SWO]"), size)
 
 
 def _wrapped(longitude: pl.Series) -> pl.Series:
     """Catalogs that cross the date line count up to 360."""
-    if not (past := longitude.abs().is_between(180, 360, closed="right")).any():
+    if not (longitude.abs() > 180).any():
         return longitude
+    past = longitude.abs().is_between(180, 360, closed="right")
     return (longitude - 360 * longitude.sign()).round(10).zip_with(past, longitude)
 
 
@@ -146,11 +175,10 @@ def _metres(batch: pl.DataFrame) -> pl.Series:
     return _numbers(metres.str.replace(rf"^(-?\d{{1,3}})[{mark}\s](\d{{3}})\b", "$1$2"))
 
 
-def _texts(text: pl.Series, header: Header | None) -> pl.Series:
-    """On one line, composed, and without the apostrophe that stops a formula in a table."""
-    if text.null_count() == len(text) or not text.str.contains(rf"^'|\p{{M}}|{_BLANKS}").any():
+def _texts(text: pl.Series) -> pl.Series:
+    """On one line, and with its accents composed."""
+    if text.null_count() == len(text) or not text.str.contains(_UNTIDY).any():
         return text
-    text = text.str.replace_all(_BLANKS, " ").str.strip_chars()
-    if header:
-        text = text.str.replace(r"^'('*\s*[=+\-@])", "$1")
-    return text.str.normalize("NFC").replace("", None)
+    return (
+        text.str.replace_all(_BLANKS, " ").str.strip_chars().str.normalize("NFC").replace("", None)
+    )

@@ -4,20 +4,26 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime, time
+from itertools import chain, islice
 from typing import IO, Any
 from zipfile import ZipFile
 
 import openpyxl
+import polars as pl
 from defusedxml import DTDForbidden
 from defusedxml.ElementTree import ParseError, iterparse
 
 from app.errors import InvalidInput
 from app.formats import unpacking
 from app.formats.cells import Cells, in_batches
-from app.formats.tables import JOINT, MAX_COLUMNS, NoHeader, read_records
+from app.formats.delimited import read_text
+from app.formats.headers import MAX_COLUMNS
+from app.formats.tables import JOINT, MAX_TITLE_LINES, NoHeader, read_records
+from app.seismology.times import DAY_US, to_us
 
 # What openpyxl lets through from a broken file. XML parsers raise kinds of SyntaxError.
 _DAMAGE = (*unpacking.DAMAGE, LookupError, SyntaxError, TypeError)
+_DAY_NUMBERS = 10_000, 100_000  # from 1927; a smaller number may be a year
 
 
 def read_workbook(file: IO[bytes], chosen: Mapping[str, str]) -> list[Cells]:
@@ -29,15 +35,9 @@ def read_workbook(file: IO[bytes], chosen: Mapping[str, str]) -> list[Cells]:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             for sheet in (s for s in book.worksheets if s.sheet_state == "visible"):
                 try:
-                    cells = read_records(
-                        in_batches(_records(sheet), ["record"]), chosen, ragged=True
-                    )
+                    found.append(_read_sheet(sheet, chosen))
                 except NoHeader as error:
                     refusals.append(f"sheet {sheet.title!r}: {error}")
-                else:
-                    found.append(
-                        Cells([*cells.batches], f"sheet {sheet.title!r}, row", cells.header)
-                    )
     except DTDForbidden:
         raise InvalidInput("the workbook has a DOCTYPE or entities, which are refused") from None
     except _DAMAGE as error:
@@ -52,6 +52,49 @@ def _refuse_entities(file: IO[bytes]) -> None:
     for member in archive.infolist():
         with archive.open(member) as part, suppress(ParseError):  # pictures are not XML
             next(iterparse(part, ["start"], forbid_dtd=True))
+
+
+def _read_sheet(sheet: Any, chosen: Mapping[str, str]) -> Cells:
+    unit, rest = f"sheet {sheet.title!r}, row", _records(sheet)
+    top = [*islice(rest, MAX_TITLE_LINES)]
+    records = chain(top, rest)
+    if len(sheet.parent.worksheets) > 1 or any(JOINT in record.rstrip(JOINT) for _, record in top):
+        cells = read_records(in_batches(records, ["record"]), chosen, ragged=True)
+    else:  # a CSV that Excel left in one column
+        cells = read_text("\n".join(record.rstrip(JOINT) for _, record in records), chosen)
+    batches = [_with_dates(batch, sheet.parent.epoch) for batch in cells.batches]
+    for batch in batches:
+        _refuse_half_read_dates(batch, unit)
+    return Cells(batches, unit, cells.header)
+
+
+def _with_dates(batch: pl.DataFrame, epoch: datetime) -> pl.DataFrame:
+    """Dates and times that have lost their format, and show as days since the book's `epoch`."""
+
+    def spelled(field: str, days_from: int, days_to: int, pattern: str) -> pl.Expr:
+        days = pl.col(field).cast(pl.Float64, strict=False)
+        days = pl.when(days.is_between(days_from, days_to, "left")).then(days)
+        time_us = (days * (DAY_US // 1000)).round().cast(pl.Int64) * 1000 + to_us(epoch)
+        text = time_us.cast(pl.Datetime("us")).dt.to_string(pattern)
+        return text.str.strip_suffix("T00:00:00").fill_null(pl.col(field))
+
+    if "year" in batch:
+        return batch
+    day, *clock = (field for field in ("date", "time") if field in batch)
+    times = (spelled(field, 0, 1, "%T%.f") for field in clock)
+    return batch.with_columns(spelled(day, *_DAY_NUMBERS, "%FT%T%.f"), *times)
+
+
+def _refuse_half_read_dates(batch: pl.DataFrame, unit: str) -> None:
+    """Excel reads 03/09 in its own order, and leaves 24/08 as text if that makes no date."""
+    text = batch[next(field for field in ("date", "time", "year") if field in batch)]
+    as_text = text.str.contains(r"^\d\d?[-/.]\d\d?[-/.]\d{4}")
+    days = text.str.extract(r"^\d{4}-\d\d-(\d\d)").cast(pl.Int8).drop_nulls()
+    if as_text.any() and len(days) and (days <= 12).all():
+        raise InvalidInput(
+            f"{unit} {batch['line'].filter(as_text)[0]}: this date is text and others are not, as "
+            "when Excel has swapped their days and months; use the file that it was opened from"
+        )
 
 
 def _records(sheet: Any) -> Iterator[tuple[int, str]]:

@@ -8,7 +8,7 @@ from app.errors import InvalidInput
 from app.formats.event_types import is_earthquake
 from app.formats.reader import read_events
 from app.seismology.times import SECOND_US
-from tests.formats.samples import event, events, magnitude, origin, quakeml, read, us
+from tests.formats.samples import event, events, hypocentres, magnitude, origin, quakeml, read, us
 
 FDSN = (
     "#EventID|Time|Latitude|Longitude|Depth/km|Author|Catalog|Contributor|ContributorID|MagType"
@@ -122,6 +122,18 @@ def test_a_zmap_year_that_was_rounded_up_stays_in_its_december():
     assert [found.time_us for found in events(content)] == [us(time) for time in expected]
 
 
+def test_a_whole_zmap_year_among_decimal_ones_is_not_taken_for_rounded():
+    found = hypocentres("13 42 2016.5 7 1 6 8 0 6 32\n13 42 2016 12 15 5 8 23 56 32")
+    assert found[1][0] == us("2016-12-15T23:56:32")
+
+
+def test_json_properties_are_named_and_chosen_as_columns_are():
+    content = '[{"Date": "2016-08-24T01:36:32", "LAT": "42.7", "Long": 13.2, "size": 6}]'
+    with pytest.raises(InvalidInput, match="--column magnitude=NAME"):
+        read(content)
+    assert hypocentres(content, "mag=size") == [(us("2016-08-24T01:36:32"), 42.7, 13.2, None, 6)]
+
+
 def test_a_bad_first_row_of_a_file_with_no_header_is_not_taken_for_a_title():
     with pytest.raises(InvalidInput, match="line 1: the longitude 'x'"):
         read("x 42 2016 7 1 3 5 0 0\n13 42 2016 7 2 3 5 0 0\n")
@@ -144,7 +156,7 @@ def test_json_times_in_seconds_and_in_milliseconds_are_told_apart(times, expecte
     [
         ('{"features": [', "broken or cut short"),
         ('{"error": "busy"}', "no catalog"),
-        ('{"features": [7]}', "event 1: the time is missing"),
+        ('{"features": [7]}', "is known as the time"),
         (feature([13, 42], time=TIME, mag={"value": 3}), "event 1: the magnitude .* not a number"),
         (quakeml(event(origin()))[:-30], "broken or cut short"),
         (quakeml(event(origin()), event(uri="smi:test/other")), "line 4: the event has no origin"),

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.errors import InvalidInput
-from app.formats import tables
+from app.formats import delimited
 from app.seismology.times import to_us
 from tests.formats.samples import read, us
 
@@ -30,6 +30,11 @@ def times(*texts, header="time", **options):
         "20160824T133630Z",
         "20160824133630",
         "1472045790",
+        "1472045790000.0",
+        "Wed, 24 Aug 2016 13:36:30 GMT",
+        "24 de agosto de 2016 13:36:30",
+        "2016-08-24 133630.0",
+        "20160824 13:36:30",
         "1472045790000",
     ],
 )
@@ -50,6 +55,15 @@ def test_each_way_to_write_a_time_gives_the_same_instant(text):
         ("YYYY;MM;DD;HH;MM;SS", "2016;12;31;10;60;64.25", "2016-12-31T11:01:04.25"),
         ("year;month;day;time", "2016;1;2;10:05", "2016-01-02T10:05:00"),
         ("Fecha;Hora;Fecha UTC;Hora UTC", "2016-12-31;20:00;2017-01-01;02:00", "2017-01-01T02:00"),
+        ("Data e Ora (Italia)", "2016-08-24 03:36:32", "2016-08-24T01:36:32"),
+        ("Time (America/Lima)", "2016-12-31 10:05", "2016-12-31T15:05"),
+        ("Time (UTC+02:00)", "2016-12-31 10:05", "2016-12-31T08:05"),
+        ("Time (origin time)", "2016-12-31 10:05", "2016-12-31T10:05"),
+        ("date;time;UTC offset", "2016-12-31;10:05;-03:00", "2016-12-31T13:05"),
+        ("time;timezone", "2016-12-31T10:05:00Z;Europe/Rome", "2016-12-31T10:05"),
+        ("year;month;day;hour;minute;AM/PM", "2016;dic;31;1;05;PM", "2016-12-31T13:05"),
+        ("year;month;day;hour;minute;second", "1915;1;13;6;52;", "1915-01-13T06:52"),
+        ("time", "935458592000", "1999-08-24T01:36:32"),
         ("Local time", "2016-12-31T10:05:00+01:00", "2016-12-31T09:05:00"),
     ],
 )
@@ -79,6 +93,21 @@ def test_a_time_that_is_damaged_or_ambiguous_is_refused_with_the_cause(text, cau
 
 
 @pytest.mark.parametrize(
+    ("header", "text", "cause"),
+    [
+        ("Time (WIB)", "2016-08-24 08:36", "is local by its header"),
+        ("Date - Time (Philippine Time)", "24 August 2016 - 09:36 AM", "is local by its header"),
+        ("Time (UTC+5:30)", "2016-08-24 08:36", "is local by its header"),
+        ("Ora italiana;Data", "02:30;30/10/2016", "is not one moment in Europe/Rome"),
+        ("time;Time zone", "2016-08-24 03:36;Europe/Rome", "names a zone"),
+    ],
+)
+def test_a_local_time_is_never_taken_for_utc(header, text, cause):
+    with pytest.raises(InvalidInput, match=f"line 2: .*{cause}"):
+        times(text, header=header)
+
+
+@pytest.mark.parametrize(
     ("options", "month"),
     [
         ({"day_first": True}, "02-01"),
@@ -94,7 +123,7 @@ def test_the_option_or_the_header_settles_the_order(options, month):
 
 
 def test_a_date_many_batches_down_settles_the_order_for_the_whole_file(monkeypatch):
-    monkeypatch.setattr(tables, "_BATCH_CHARACTERS", 100)
+    monkeypatch.setattr(delimited, "_BATCH_CHARACTERS", 100)
     found = times(*["01/02/2016 10:00"] * 30, "13/02/2016 10:00")
     assert found == [us("2016-02-01T10:00"), us("2016-02-13T10:00")]
 

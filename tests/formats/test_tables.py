@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import tarfile
 import zipfile
 from datetime import date, datetime, time
 
@@ -11,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.errors import InvalidInput
-from app.formats import tables
+from app.formats import delimited
 from app.formats.reader import read_events
 from tests.formats.samples import PLAIN, events, hypocentres, read, us
 
@@ -29,8 +30,18 @@ def zipped(content, *names):
     return buffer.getvalue()
 
 
+def tarred(content):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as archive:
+        for name in "._events.csv", "events.csv":
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
 def workbook(**sheets):
     book = openpyxl.Workbook()
+    book.remove(book.active)
     for title, rows in sheets.items():
         sheet = book.create_sheet(title)
         for row in rows:
@@ -61,6 +72,29 @@ SAVED = {
     "bzip2": bz2.compress(PLAIN.encode()),
     "xz": lzma.compress(PLAIN.encode()),
     "zip": zipped(PLAIN, "events.csv", "__MACOSX/._events.csv"),
+    "tar": tarred(PLAIN.encode()),
+    "footer": PLAIN + "Total,,,,2,\n,,,Media,5.15,\n\n2 events\nSource: INGV, 2024\n",
+    "averages": PLAIN + "Average,-0.08,0.01,8.1,5.15,\n",
+    "rows quoted whole": HEADER + '"' + FIRST.replace("Forlì\n", '""Forlì"""\n') + SECOND,
+    "one column of a workbook": workbook(events=[[line] for line in PLAIN.splitlines()]),
+    "degrees and minutes": PLAIN.replace("42.7,13.23", "N 42°42',13°13'48\u2033e"),
+    "hemisphere columns": """
+        time,lat deg,lat min,N/S,lon,E/W,Depth below sea level,mag,mag (error),place
+        2016-08-24T01:36:32.5Z,42,42,N,13.23,E,8.1,6.0,0.1,Forlì
+        2016-09-03T10:18:51Z,42,51.6,S,13.21,W,,4.3,0.1,Cádiz""",
+    "day numbers": workbook(
+        events=[
+            HEADER.split(","),
+            [42606 + 5792.5 / 86400, 42.7, 13.23, 8.1, 6, "Forlì"],
+            ["Totale", None, None, None, 1],
+        ],
+        apart=[
+            ["date", *HEADER.split(",")],
+            [42616, 37131 / 86400, -42.86, -13.21, None, 4.3, "Cádiz"],
+        ],
+        summary=[["Year", "Magnitude", "Count"], [2016, 6, 1]],
+        stations=[["Name", "Lat", "Lon"], ["AQU", 42.35, 13.4]],
+    ),
     "italian": """Magnitudo;Località;Data;Ora (UTC);LATITUDINE;Longitudine;Profondità (km)
         6;Forlì;24/08/2016;01.36.32,5;42,7;13,23;8,1
         4,3;Cádiz;03/09/2016;10.18.51;-42,86;-13,21;--""".encode("cp1252"),
@@ -127,7 +161,7 @@ def test_a_bad_row_is_refused_by_line_and_cause_or_skipped_and_counted(row, caus
 
 @pytest.mark.parametrize("place", ["Forlì", '"two\nlines"'])
 def test_lines_are_counted_across_batches(place, monkeypatch):
-    monkeypatch.setattr(tables, "_BATCH_CHARACTERS", 500)
+    monkeypatch.setattr(delimited, "_BATCH_CHARACTERS", 500)
     content = HEADER + FIRST.replace("Forlì", place) * 50 + "x,1,2,3,4,\n" * 12
     first_bad = content[: content.index("x,1")].count("\n") + 1
     with pytest.raises(InvalidInput, match=rf"(?s)12 bad rows:\n  line {first_bad}:.*and 2 more"):
@@ -143,7 +177,26 @@ def test_lines_are_counted_across_batches(place, monkeypatch):
         (PLAIN.replace("longitude", "longitude W"), "the longitudes have both signs"),
         (PLAIN.replace("depth_km", "depth (mi)"), "must be in km or metres"),
         (HEADER + FIRST.replace("8.1", "8100") * 3, "--column depth_m=NAME"),
-        ("time".encode("utf-16")[:-1], "cut short within a character"),
+        (
+            PLAIN + HEADER.replace("depth_km,magnitude", "magnitude,depth"),
+            "line 4: a second header",
+        ),
+        ("id," + HEADER + "1.23457E+11," + FIRST, "line 2: the id .* was rounded by a spreadsheet"),
+        (f"id,{HEADER}1,{FIRST}1,{FIRST.replace('T01', 'T09')}", "belongs to another event"),
+        (PLAIN + "2016-10-30T06:4", "line 4: the header has 6 cells"),
+        (f"id,{HEADER}a1,{FIRST}us7000ab", "line 3: the header has 7 cells"),
+        (PLAIN + "not a date,42,13,5,3,", "line 4: the time 'not a date'"),
+        (f"{HEADER}Some words\n{FIRST}", "line 2: the header has 6 cells"),
+        (
+            workbook(
+                half=[
+                    ["date", "time", "lat", "lon", "mag"],
+                    [date(2016, 3, 9), "10:18", 42, 13, 3],
+                    ["24/08/2016", "01:36", 42, 13, 3],
+                ]
+            ),
+            "row 3: .* Excel has swapped their days and months",
+        ),
         (PLAIN.replace("latitude", "north"), "--column latitude=NAME"),
         ("time,lat,lon,ML,Mw\n", "the magnitude could be any of the columns 'ML', 'Mw'"),
         (PLAIN.replace("Forlì", '"Forlì'), "line 2: a quotation mark is never closed"),
@@ -191,6 +244,12 @@ def test_a_wrong_column_choice_is_refused(choice, cause):
 
 def test_the_magnitude_goes_before_one_on_a_named_scale():
     assert events("time,lat,lon,mag_ML,mag\n2016-09-03 10:18,42,13,4.1,4.3")[0].magnitude == 4.3
+
+
+@pytest.mark.parametrize("cell", ["ML 4.3", "4,3 ML", "ML4.3"])
+def test_a_scale_beside_the_magnitude_becomes_its_type(cell):
+    [event] = events(f"time;lat;lon;mag\n2016-09-03 10:18;42;13;{cell}")
+    assert (event.magnitude, event.magnitude_type) == (4.3, "ML")
 
 
 def test_degrees_counted_west_become_negative():

@@ -1,0 +1,97 @@
+"""Lines of text into the records of a table: CSV, TSV, FDSN text, CSEP CSV and ZMAP."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, product
+from typing import IO
+
+import polars as pl
+
+from app.errors import InvalidInput, TooLarge
+from app.formats.cells import Cells, check_length
+from app.formats.headers import MAX_COLUMNS, fields_named, is_header
+from app.formats.tables import JOINT, MAX_TITLE_LINES, implied_names, read_records
+
+MAX_LINE_LENGTH = 100_000
+_BATCH_CHARACTERS = 1 << 22
+_SEPARATORS = "|\t;,"
+# NOA writes 2021 JAN 1 00 38 24.3.
+_SPACED_TIME = JOINT.join([r"^(\d{4})", "([A-Z]{3})", *[r"(\d\d?)"] * 4])
+
+
+def read_text(text: str, chosen: Mapping[str, str]) -> Cells:
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")  # a quarter of a StringIO's size
+    return read_records(_records(lines, chosen), chosen)
+
+
+def _separator(top: Sequence[str], chosen: Mapping[str, str]) -> str:
+    """The one that parts the header into the most fields; with no header, the commonest."""
+
+    def parted(line: str, separator: str) -> list[str]:
+        cells = line.split(separator.strip(" ") or None, MAX_COLUMNS)[:MAX_COLUMNS]
+        return [cell.strip(' "\n\ufeff') for cell in cells]
+
+    # Blanks also part the words of a title or a name, so they are the last resort.
+    for separators, line in product((_SEPARATORS, " "), top):
+        rows = {s: parted(line, s) for s in separators if s in line}
+        if fitting := [s for s in rows if implied_names(rows[s])]:
+            return fitting[0]
+        named = {s: fields_named(rows[s], chosen) for s in rows}
+        if fitting := [s for s in named if is_header(named[s])]:
+            return max(fitting, key=lambda s: len(named[s]))
+    return max(_SEPARATORS, key="".join(top).count)
+
+
+def _records(text: IO[str], chosen: Mapping[str, str]) -> Iterator[pl.DataFrame]:
+    """Batches of `line` and `record`. Only lines with quotation marks need the csv module."""
+    done, separator, quoted = 0, "", True
+    while batch := text.readlines(_BATCH_CHARACTERS):
+        check_length(done + len(batch))
+        if max(map(len, batch)) > MAX_LINE_LENGTH:
+            raise TooLarge(f"a line is over {MAX_LINE_LENGTH:,} characters long")
+        if not separator:
+            top = batch[:MAX_TITLE_LINES]
+            separator = _separator(top, chosen)
+            # FDSN text has no quoting, and place names do hold stray quotation marks.
+            quoted = separator != "|" or any('"|"' in line for line in top)
+        lines = pl.Series("record", batch)
+        if quoted and lines.str.contains('"', literal=True).any():
+            records, count = _unquoted(chain(batch, text), len(batch), separator, done)
+        else:
+            records = _parted(lines, separator).to_frame().with_row_index("line", done + 1)
+            count = len(batch)
+        yield records
+        done += count
+
+
+def _parted(lines: pl.Series, separator: str) -> pl.Series:
+    if separator != " ":
+        return lines.str.replace_all(separator, JOINT, literal=True)
+    records = lines.str.strip_chars().str.replace_all(r"\s+", JOINT)
+    return records.str.replace(_SPACED_TIME, f"$1-$2-$3{JOINT}$4:$5:$6")
+
+
+def _unquoted(
+    lines: Iterator[str], count: int, separator: str, done: int
+) -> tuple[pl.DataFrame, int]:
+    """The records that start in the next `count` lines, and how many lines they take."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    starts, records = [], []
+    while reader.line_num < count:
+        starts.append(done + reader.line_num + 1)
+        try:
+            cells = next(reader)
+            if len(cells) == 1 and cells[0].count(separator) > 2:  # Excel kept it in one column
+                cells = next(csv.reader(cells, reader.dialect))
+        except csv.Error:  # a cell past the module's limit of size
+            raise _unclosed(starts[-1]) from None
+        records.append(record := JOINT.join(cells))
+        if "\n" in record and record.partition("\n")[2].count(separator) > 2:  # it swallowed a row
+            raise _unclosed(starts[-1])
+    frame = pl.DataFrame({"line": pl.Series(starts, dtype=pl.UInt32), "record": records})
+    return frame, reader.line_num
+
+
+def _unclosed(line: int) -> InvalidInput:
+    return InvalidInput(f"line {line}: a quotation mark is never closed")
