@@ -1,8 +1,11 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 PARALLEL := --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
+
+# Compiling all of torch at installation takes longer than compiling what is used, once.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-all bench bundle
 
@@ -47,10 +50,10 @@ $(BIN)/pip:
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing the service, torch and the test tools into .venv"
-	$(INSTALL) '.[train,dev]'
+	$(INSTALL) '.[train,dev]' --no-compile
 	@touch $@ .venv/.serve
 
 .venv/.peers: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing the service, torch, the test tools and the peers into .venv"
-	$(INSTALL) '.[train,dev,peers]'
+	$(INSTALL) '.[train,dev,peers]' --no-compile
 	@touch $@ .venv/.dev .venv/.serve
