@@ -74,7 +74,7 @@ _MUST_BE_CLEAR = (*_WHEN, "latitude", "longitude", "depth_km", "magnitude")
 _UTC = {"utc", "gmt", "ut", "z"}
 _METRES = {"m", "meters", "metres", "metri", "metros"}
 _ERRORS = {"err", "error", "errors", "errore", "unc", "uncertainty", "incertezza", "sigma", "std"}
-_ZONE_NAMES = {"timezone", "offset", "fusoorario", "husohorario", "zonahoraria"}
+_ZONE_NAMES = {"timezone", "utcoffset", "gmtoffset", "fusoorario", "husohorario", "zonahoraria"}
 _SOUTH, _NORTH = {"s", "south", "sud", "sur"}, {"n", "north", "nord", "norte"}
 _WEST, _EAST = {"w", "o", "west", "ovest", "oeste"}, {"e", "east", "est", "este"}
 _DEGREES = {"deg", "degree", "degrees", "gradi", "grados", "decimal", "wgs84"}
@@ -218,23 +218,21 @@ def _tails(
         cells = {row[column] for row in rows if column < len(row)} - {""}
         return bool(cells) and all(re.fullmatch(pattern, cell) for cell in cells)
 
-    def after(field: str, name: str, cells: str) -> list[int]:
+    def after(field: str, cells: str) -> list[int]:
         def continues(i: int) -> bool:
-            return bool(re.fullmatch(name, name_key(names[i]))) or holds(i, cells)
+            is_part = re.match(f"{field[:3]}[a-z]*(min|sec)", name_key(names[i]))
+            return holds(i, cells) or (bool(is_part) and holds(columns[field], r"-?\d+"))
 
         return [*takewhile(continues, range(columns[field] + 1, len(names)))]
 
     clock = next(field for field in ("second", "minute", "time", "date") if field in columns)
-    tails = {
-        "latitude": after("latitude", r"lat[a-z]*(min|sec)\w*", "[NS]"),
-        "longitude": after("longitude", r"lon[a-z]*(min|sec)\w*", "[EWO]"),
-        clock: after(clock, "ampm", "(?i)[ap]m"),
-    }
+    endings = {"latitude": "[NS]", "longitude": "[EWO]", clock: "(?i)[ap]m"}
+    tails = {field: after(field, cells) for field, cells in endings.items()}
     in_utc = holds(columns[clock], rf".*{ZONED}|\d{{9,}}") or _UTC & {
         *_words(names[columns[clock]])
     }
     if not in_utc:
-        tails[clock] += [i for i, name in enumerate(names) if name_key(name) in _ZONE_NAMES]
+        tails[clock] += [i for i, name in enumerate(names) if "".join(_words(name)) in _ZONE_NAMES]
     return {field: tail for field, tail in tails.items() if tail}
 
 

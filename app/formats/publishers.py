@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from app.formats.headers import name_key
+
 CONTRIBUTOR = "Quakecast"  # in our FDSN text, whose Catalog column is each event's source
 
 _SIGNS = {
@@ -29,13 +31,17 @@ def publisher(clue: str) -> str | None:
     return next((name for name, sign in _SIGNS.items() if re.search(sign, clue.lower())), None)
 
 
+def is_fdsn_text(names: Sequence[str]) -> bool:
+    return {"eventid", "author", "catalog", "contributor"} <= set(map(name_key, names))
+
+
 def table_publisher(names: Sequence[str], rows: Sequence[Sequence[str]]) -> str | None:
     """The agency, where a table's layout or the first `rows` of FDSN text give it away."""
-    keys = [re.sub(r"[\W_]", "", name.lower()) for name in names]
+    keys = [*map(name_key, names)]
     for name, layout in _LAYOUTS.items():
         if layout <= set(keys):
             return name
-    if not {"eventid", "author", "catalog", "contributor"} <= set(keys):
+    if not is_fdsn_text(names):
         return None
 
     def column(key: str) -> set[str]:

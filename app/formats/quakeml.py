@@ -119,6 +119,9 @@ def _row(event: Element, tags: _Tags) -> tuple[Any, ...]:
             magnitude = _text(child, tags.value)
         elif tag == tags.type:
             scale = child.text
+        elif tag == tags.evaluationStatus and child.text == "rejected":
+            magnitude = scale = None
+            break
         elif tag == tags.creationInfo:
             updated = max(updated, _text(child, tags.creationTime) or "")
 

@@ -34,6 +34,7 @@ _DEFAULTS = ReadOptions()
 _NO_ROWS = pl.DataFrame(
     schema={**SCHEMA, "line": pl.UInt32, "withdrawn": pl.Boolean, "where": pl.Categorical}
 )
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # unless a byte-order mark names another
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook; save it as xlsx or CSV",
     b"%PDF": "a PDF, not a catalog",
@@ -138,7 +139,7 @@ def _tables(file: IO[bytes], chosen: Mapping[str, str]) -> list[Cells]:
 
         return read_workbook(file, chosen)
     opening = _decoded(start).lstrip()
-    if opening.startswith("<"):
+    if re.match(r"<[?!A-Za-z]", opening):
         return [read_quakeml(file)]
     if file.seek(0, io.SEEK_END) > MAX_TEXT_BYTES:
         raise TooLarge(f"the text is over {MAX_TEXT_BYTES >> 20} MiB; split it by year")
@@ -147,7 +148,7 @@ def _tables(file: IO[bytes], chosen: Mapping[str, str]) -> list[Cells]:
 
 
 def _decoded(content: bytes) -> str:
-    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""
 
 
 def _bad_rows(count: int, problems: list[str]) -> str:

@@ -9,7 +9,7 @@ import polars as pl
 from app.errors import InvalidInput
 from app.formats.cells import Cells
 from app.formats.headers import MAX_COLUMNS, Header, fields_named, is_header, name_key, understand
-from app.formats.publishers import CONTRIBUTOR, short_id, table_publisher
+from app.formats.publishers import CONTRIBUTOR, is_fdsn_text, short_id, table_publisher
 
 MAX_TITLE_LINES = 200
 FDSN_COLUMNS = (
@@ -25,10 +25,9 @@ _COMMENT = r"^\s*(#|%|//|\()"  # or units in brackets
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|NaN|nan")
 _SUMMARY = re.compile(
     r"(?i)(grand |sub)?(tot|total[ei]?|sum|somma|suma|count|conteggio|average|mean|medi[ao]"
-    r"|promedio|m[aá](x|ximum|ximo|ssimo)|m[ií]n(imum|imo)?|end|fine?)\b.*"
-    r"|[\d.,]+ (event|earthq|row|record|terrem|sism).*"
+    r"|promedio|m[aá](x|ximum|ximo|ssimo)|m[ií]n(imum|imo)?|end|fine?)[.:]?"
 )
-_PROSE = re.compile(r"\W*[^\W\d]+[\s:]|[-=_*]{3}")
+_PROSE = re.compile(r"(?i)\W*[^\W\d]+[\s:]|[\d.,]+ (event|earthq|row|terrem|sism)|[-=_*]{3}")
 _UNIT = re.compile(
     r"(?i)(\W|°|\b(deg\w*|grad[io]s?|decimal|[nsew]|k?m[wldb]?|utc|gmt|local|units?|text|[ymdhst]+)\b)*+"
 )
@@ -61,12 +60,13 @@ def read_records(
         essentials += not named.isdisjoint(("time", "date", "year"))
         raise (error if essentials > 2 else NoHeader(str(error))) from None
     agency = None if "source" in chosen else table_publisher(names, rows)
-    body = chain([first[start:]], batches)
+    body: Iterable[pl.DataFrame] = chain([first[start:]], batches)
     if "DEPFIX" in names:  # ISC ends its list with STOP, and goes on in prose
         is_listed = pl.col("record").str.starts_with("STOP").cum_sum() == 0
-        body = chain([pl.concat(body).filter(is_listed)])
-    events = (_without_footer(batch, header) for batch in body)
-    return Cells((_fields(batch, header, agency, ragged) for batch in events), header=header)
+        body = [pl.concat(body).filter(is_listed)]
+    if not is_fdsn_text(names):  # below which words are a server's error, and the list is cut
+        body = (_without_footer(batch, header) for batch in body)
+    return Cells((_fields(batch, header, agency, ragged) for batch in body), header=header)
 
 
 def _cells(record: str) -> list[str]:
@@ -130,9 +130,12 @@ def _is_note(cells: Sequence[str], header: Header) -> bool:
     when = [held.get(field, "") for field in ("time", "date", "year")]
     if any(re.match(r"\d+([-/.:]|$)|\w+ \w+,? \d+ \d+:", text) for text in when):
         return False
+    if _SUMMARY.fullmatch(label):
+        return True
+    is_placed = len(cells) == len(header.names) and held["latitude"] and held["longitude"]
     numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-    is_prose = numbers < 2 and label != held.get("place") and _PROSE.match(label)
-    return bool(is_prose or _SUMMARY.fullmatch(label))
+    may_be_event = is_placed or numbers > 1 or label == held.get("place")
+    return not may_be_event and bool(_PROSE.match(label))
 
 
 def _fields(batch: pl.DataFrame, header: Header, agency: str | None, ragged: bool) -> pl.DataFrame:

@@ -157,6 +157,7 @@ def _degrees(text: pl.Series) -> pl.Series:
     arc = text.str.replace(rf"^{side}\s*|{side}$", "").str.extract_groups(_ARC).struct.unnest()
     degrees, minutes, seconds = arc.cast(pl.Float64, strict=False)
     size = (degrees.abs() + minutes.fill_null(0) / 60 + seconds.fill_null(0) / 3600).round(10)
+    size = size.set((degrees % 1 != 0) & minutes.is_not_null(), None)
     return (-size).zip_with(text.str.contains("[-SWO]"), size)
 
 

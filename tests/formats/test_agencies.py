@@ -122,6 +122,11 @@ def test_a_zmap_year_that_was_rounded_up_stays_in_its_december():
     assert [found.time_us for found in events(content)] == [us(time) for time in expected]
 
 
+def test_a_rejected_magnitude_is_no_magnitude():
+    rejected = magnitude("m", 5.4, "<evaluationStatus>rejected</evaluationStatus>")
+    assert events(quakeml(event(origin(), rejected)))[0].magnitude is None
+
+
 def test_a_whole_zmap_year_among_decimal_ones_is_not_taken_for_rounded():
     found = hypocentres("13 42 2016.5 7 1 6 8 0 6 32\n13 42 2016 12 15 5 8 23 56 32")
     assert found[1][0] == us("2016-12-15T23:56:32")

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from app.errors import InvalidInput
 from app.formats import delimited
 from app.formats.reader import read_events
+from app.formats.tables import FDSN_COLUMNS
 from tests.formats.samples import PLAIN, events, hypocentres, read, us
 
 EXPECTED = [
@@ -186,6 +187,10 @@ def test_lines_are_counted_across_batches(place, monkeypatch):
         (PLAIN + "2016-10-30T06:4", "line 4: the header has 6 cells"),
         (f"id,{HEADER}a1,{FIRST}us7000ab", "line 3: the header has 7 cells"),
         (PLAIN + "not a date,42,13,5,3,", "line 4: the time 'not a date'"),
+        (PLAIN + "not a date,north,east,deep,3,", "line 4: the time 'not a date'"),
+        (f"id,{HEADER}a1,{FIRST}min-01,,42,13,5,3,", "line 3: the time is missing"),
+        (f"#{FDSN_COLUMNS}\nError: the query timed out\n", "line 2: the header has 14 cells"),
+        (PLAIN.replace("42.7", "42.7 12"), "line 2: the latitude '42.7 12' is not a number"),
         (f"{HEADER}Some words\n{FIRST}", "line 2: the header has 6 cells"),
         (
             workbook(
