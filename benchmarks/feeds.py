@@ -1,6 +1,7 @@
 """Downloading and storing events from a loopback stand-in for INGV's service."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,7 +21,7 @@ NOW_US = system_clock()
 def rows() -> Iterator[Row]:
     for count in 10_000, 100_000:
         yield Row(f"Fill a feed's year of {count:,} events", count / _fill_s(count), "events/s")
-    yield _download(3001)  # a round number of rows would be taken for a cut answer
+    yield _download(3000)
 
 
 def _events(count: int, days: int) -> Ingv:
@@ -40,6 +41,14 @@ def _fill_s(count: int) -> float:
     return seconds
 
 
+def _is_probe(query: dict[str, str]) -> bool:
+    """Our client also asks whether a full answer has left events out, and is timed with that."""
+    if "endtime" not in query:
+        return False
+    start, end = (datetime.fromisoformat(query[key]) for key in ("starttime", "endtime"))
+    return (end - start).days < 29
+
+
 def _download(count: int) -> Row:
     """ObsPy's client reads QuakeML, so both are sent the same QuakeML."""
     try:
@@ -48,8 +57,8 @@ def _download(count: int) -> Row:
         raise Skipped("ObsPy is not installed") from None
     start_us, search = NOW_US - 30 * DAY_US, Search(6, 36, 19, 48, None)
     with serving(_events(count, 29)) as server:
-        reply = Reply(200, server.xml(server.events.values()))
-        server.answer = lambda _: reply
+        whole, answer = Reply(200, server.xml(server.events.values())), server.answer
+        server.answer = lambda query: answer(query) if _is_probe(query) else whole
         client, peer = Client(provider(server.url)), Peer(server.url, _discover_services=False)
         ours_s, pages = timed(lambda: list(client.pages(search, start_us, NOW_US)))
         theirs_s, catalog = timed(lambda: peer.get_events(starttime=to_iso(start_us)), repeats=1)

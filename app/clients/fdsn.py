@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 
 import httpx
@@ -19,7 +19,8 @@ from app.formats.reader import Reading, read_events
 from app.seismology.times import SECOND_US, to_datetime
 
 PAGE_EVENTS = 10_000
-ROUND_COUNT = 50  # some servers cut an answer without a word, and they do so at a round number
+LEAST_CAP = 10  # a shorter answer is never suspected of having been capped
+NEARLY = 0.9  # a full answer may seem shorter, as the reader folds repeated rows
 FIRST_WINDOW_S = 31 * 86_400
 MAX_BYTES = 128 << 20
 TIMEOUT_S = 60
@@ -91,6 +92,7 @@ class Client:
     def __init__(self, provider: Provider) -> None:
         self.provider = provider
         self._dialects = list(provider.dialects)
+        self._most_rows = LEAST_CAP  # in one answer so far
 
     def pages(self, search: Search, start_us: int, end_us: int) -> Iterator[Page]:
         """Oldest first. Both ends of a window are inclusive, so an event may come twice."""
@@ -117,22 +119,34 @@ class Client:
 
     def _page(self, http: httpx.Client, search: Search, start_s: int, end_s: int) -> Page:
         page = Page(end_s * SECOND_US, {}, [], [])
-        period = {"starttime": _iso(start_s), "endtime": _iso(end_s)}
         for box in search.parameters():
-            body = self._answer(http, period | {k: f"{v:.4f}" for k, v in box.items()})
-            if not body:
+            ask = partial(self._reading, http, box)
+            if (reading := ask(start_s, end_s)) is None:
                 continue
-            reading = _read(body)
             events = {event.id: event._replace(source=self.provider.name) for event in reading}
-            rows = reading.skipped + len(reading.withdrawals)
-            rows += sum(start_s <= e.time_us // SECOND_US <= end_s for e in events.values())
-            is_round = rows > 0 and rows % ROUND_COUNT == 0 and end_s - start_s > 1
-            if is_round or rows > 0.9 * PAGE_EVENTS:  # the reader has folded repeated rows
+            seconds = [event.time_us // SECOND_US for event in events.values()]
+            seconds = [second for second in seconds if start_s <= second <= end_s]
+            rows = len(seconds) + reading.skipped + len(reading.withdrawals)
+            if rows > NEARLY * PAGE_EVENTS:
                 raise _TooMany(rows)
+            # Some servers cap an answer without a word, at a size unknown but no less than any
+            # that they have sent. They leave out the oldest events or the newest: ask for those.
+            if seconds and rows >= NEARLY * self._most_rows:
+                self._most_rows = max(self._most_rows, rows)
+                for rest in (start_s, min(seconds[0] + 1, end_s)), (seconds[-1], end_s):
+                    if rest[0] < rest[1] and any(e.id not in events for e in ask(*rest) or ()):
+                        raise _TooMany(rows)
             page.events |= events
             page.withdrawals += reading.withdrawals
             page.unreadable += reading.problems
         return page
+
+    def _reading(
+        self, http: httpx.Client, box: dict[str, float], start_s: int, end_s: int
+    ) -> Reading | None:
+        query = {name: f"{bound:.4f}" for name, bound in box.items()}
+        body = self._answer(http, {"starttime": _iso(start_s), "endtime": _iso(end_s), **query})
+        return _read(body) if body else None
 
     def _answer(self, http: httpx.Client, query: dict[str, str]) -> bytes:
         """Ask in the first dialect that the server takes, and start with that one next time."""
@@ -186,7 +200,8 @@ def _read(body: bytes) -> Reading:
     try:
         reading = read_events(body, ReadOptions(skip_bad_rows=True))
     except InvalidInput as error:
-        raise ProviderError(f"the answer is not a catalog: {error}") from None
+        cause = re.sub(r"; [^;]*--column.*", "", str(error))  # advice for files
+        raise ProviderError(f"the answer is not a catalog: {cause}") from None
     if reading.skipped > 1 and not len(reading):
         raise ProviderError(f"no row of the answer can be read: {reading.problems[0]}")
     return reading

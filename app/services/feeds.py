@@ -1,6 +1,7 @@
 """Adding and removing feeds, and judging their health."""
 
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -18,6 +19,8 @@ HISTORY_US = 365 * DAY_US
 EVERY_S = 60
 MAX_LAG_US = 5 * MINUTE_US  # beyond the pause between polls
 VOUCHED_SILENCES = 3
+
+log = logging.getLogger(__name__)
 
 
 class FeedHealth(BaseModel):
@@ -54,6 +57,29 @@ def add(
         feed = Feed(feed_id, region, source.name, source.url, *times)
         feeds.put(write, feed)
     return feed
+
+
+def wanted_feed(entry: str) -> Callable[[Service], None]:
+    """A job that adds the feed which `[REGION=]SERVICE` names, as soon as its region exists."""
+    region, _, address = entry.partition("=")
+    if not address or "://" in region:
+        region, address = "", entry
+    try:
+        source = provider(address)
+    except InvalidInput as error:
+        raise InvalidInput(f"QUAKECAST_FEED: {error}") from None
+    warned: set[str] = set()
+
+    def add_configured_feed(service: Service) -> None:
+        if not any(feed.name == source.name for feed in service.regions.feeds(region or None)):
+            try:
+                add(service, source, region or None)
+            except (NotFound, InvalidInput) as error:
+                if str(error) not in warned:
+                    log.warning("QUAKECAST_FEED is not followed yet: %s", error)
+                warned.add(str(error))
+
+    return add_configured_feed
 
 
 def remove(service: Service, which: str, region: str | None = None) -> Feed:

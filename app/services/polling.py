@@ -3,17 +3,16 @@
 import logging
 import threading
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from hashlib import blake2b
 
 from app.clients.fdsn import Client, Page, ProviderError, Search
 from app.clients.providers import Provider, provider
-from app.errors import InvalidInput, NotFound
+from app.errors import NotFound
 from app.formats.event import Event, Withdrawal
 from app.predictors.conversion import MAX_SHIFT
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
-from app.services import feeds as following
+from app.services.feeds import wanted_feed
 from app.services.ingestion import Ledger
 from app.services.jobs import Job
 from app.services.service import Service
@@ -41,7 +40,7 @@ def jobs(service: Service) -> list[Job]:
     """The background work of `serve`. Raises `InvalidInput` if QUAKECAST_FEED makes no sense."""
     if service.label:
         return []
-    wanted = [_wanted(entry) for entry in (service.settings.feed or "").split()]
+    wanted = [wanted_feed(entry) for entry in (service.settings.feed or "").split()]
     return [*[Job(Poller().poll_due, 1.0)] * THREADS, *(Job(job, 2.0) for job in wanted)]
 
 
@@ -202,26 +201,3 @@ def _digest(event: Event) -> str:
 
 def _due(service: Service) -> dict[int, Feed]:
     return {feed.id: feed for feed in service.regions.feeds() if feed.due_us <= service.clock()}
-
-
-def _wanted(entry: str) -> Callable[[Service], None]:
-    """A job that adds the feed which `[REGION=]SERVICE` names, as soon as its region exists."""
-    region, _, address = entry.partition("=")
-    if not address or "://" in region:
-        region, address = "", entry
-    try:
-        source = provider(address)
-    except InvalidInput as error:
-        raise InvalidInput(f"QUAKECAST_FEED: {error}") from None
-    warned: set[str] = set()
-
-    def add_configured_feed(service: Service) -> None:
-        if not any(feed.name == source.name for feed in service.regions.feeds(region or None)):
-            try:
-                following.add(service, source, region or None)
-            except (NotFound, InvalidInput) as error:
-                if str(error) not in warned:
-                    log.warning("QUAKECAST_FEED is not followed yet: %s", error)
-                warned.add(str(error))
-
-    return add_configured_feed

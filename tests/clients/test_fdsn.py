@@ -35,6 +35,17 @@ def test_every_event_arrives_however_the_service_caps_its_answers(kind, agency):
     assert not any("offset" in query for query in service.queries)
 
 
+@pytest.mark.parametrize("kept", [slice(64), slice(-25, None)], ids=["newest", "oldest"])
+def test_a_silent_cap_of_any_size_loses_nothing(kept):
+    class Capped(Ingv):
+        def reply(self, found, write, query):
+            return super().reply(found[kept], write, query)
+
+    events = [quake(n, START_US + n * HOUR_US + 250_000) for n in range(133)]
+    with serving(Capped(events)) as service:
+        assert set(read(service, "ingv")) == {event.id for event in events}
+
+
 @every_service
 def test_threshold_depth_and_event_type_survive_each_dialect(kind, agency):
     events = [

@@ -114,7 +114,7 @@ def test_the_same_event_polled_three_times_across_a_restart_is_stored_once(site)
 @sqlite_only
 def test_a_fill_that_is_interrupted_resumes_where_it_stopped(site):
     server = site.follow(Ingv(hourly(60)), "ingv")
-    server.fault = lambda reply: reply if len(server.queries) == 1 else Reply(500)
+    server.fault = lambda reply: reply if len(server.queries) <= 3 else Reply(500)  # one page
     site.poll()
     assert 0 < len(site.magnitudes()) < 24 * 60
     first = server.queries[0]
