@@ -70,7 +70,7 @@ services:
     build:
       context: .
       target: train
-    command: [fit, "${QUAKECAST_CATALOG:-catalog.csv}", --out, /data/fitted.bundle]
+    command: [fit, catalog.csv, --out, /data/fitted.bundle]
     working_dir: /catalogs
     volumes:
       - .:/catalogs:ro

@@ -112,4 +112,6 @@ def _save(file: Path, text: str) -> None:
         draft.write(text)
         draft.flush()
         os.fsync(draft.fileno())
+    if os.name == "posix" and os.geteuid() == 0:  # or `sudo` would lock the service out of its key
+        os.chown(draft.name, file.parent.stat().st_uid, -1)
     Path(draft.name).replace(file)

@@ -1,5 +1,6 @@
 import contextlib
 import dataclasses
+import os
 import re
 import stat
 from concurrent.futures import ThreadPoolExecutor
@@ -117,6 +118,14 @@ def test_a_running_service_follows_a_rotation(serve, key_command):
     assert key_command("--retire") == new
     wait_until(lambda: send(client, old) == 401)
     assert send(client, new) == 200
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can write as another user")
+def test_a_rotation_by_root_leaves_the_keys_to_the_owner_of_the_folder(key_command, tmp_path):
+    os.chown(tmp_path, 10001, -1)
+    key_command()
+    key_command("--rotate")
+    assert [file.stat().st_uid for file in tmp_path.glob("api-key*")] == [10001, 10001]
 
 
 def test_a_key_from_a_setting_is_not_rotated_by_file(tmp_path):
