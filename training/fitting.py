@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -115,8 +116,8 @@ class Recipe:
         used, rng = catalog.between(start_us, None), np.random.default_rng(self.seed)
         period = {"start_us": start_us, "end_us": end_us}
         etas, scales = fit_etas(catalog, mc=mc, **period), Scales.of(used)
-        dataset = build_dataset(catalog, etas, scales, mc, start_us, end_us, rng)
-        network = fit_network(dataset, rng)
+        draw = partial(build_dataset, catalog, etas, scales, mc, start_us, end_us, rng)
+        network = fit_network(draw, rng)
         rules = []
         if held_out:
             split_us = to_us(held_out.start)

@@ -55,19 +55,31 @@ class Member(nn.Module):
         return knots.reshape(-1, len(HORIZONS_HOURS), len(KNOTS)) @ self.shapes
 
 
+class Team(nn.Module):
+    """The members that learned from one set of windows. It gives their mean correction."""
+
+    def __init__(self, context: Tensor, recent: Tensor) -> None:
+        super().__init__()
+        self.context, self.recent = Standardise(context), Standardise(recent)
+        self.members = nn.ModuleList()
+
+    def standardised(self, context: Tensor, recent: Tensor) -> tuple[Tensor, Tensor]:
+        return self.context(context), self.recent(recent)
+
+    def forward(self, context: Tensor, recent: Tensor) -> Tensor:
+        inputs = self.standardised(context, recent)
+        return torch.stack([member(*inputs) for member in self.members]).mean(dim=0)
+
+
 class Ensemble(nn.Module):
     """What is exported: features and the ETAS hazard in, the corrected hazard out."""
 
-    def __init__(
-        self, context: Standardise, recent: Standardise, members: Sequence[Member], shares: Tensor
-    ) -> None:
+    def __init__(self, teams: Sequence[Team], shares: Tensor) -> None:
         super().__init__()
-        self.context, self.recent, self.members = context, recent, nn.ModuleList(members)
-        self.shares = nn.Buffer(shares[:, None])
+        self.teams, self.shares = nn.ModuleList(teams), nn.Buffer(shares[:, None])
 
     def forward(self, context: Tensor, recent: Tensor, etas: Tensor) -> Tensor:
-        inputs = self.context(context), self.recent(recent)
-        correction = torch.stack([member(*inputs) for member in self.members]).mean(dim=0)
+        correction = torch.stack([team(context, recent) for team in self.teams]).mean(dim=0)
         return corrected(etas, self.shares * correction)
 
 

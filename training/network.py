@@ -1,6 +1,7 @@
 """Training of the LSTM ensemble, and how far its correction is trusted."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -10,13 +11,14 @@ from numpy.random import Generator
 from torch import Tensor
 
 from app.predictors.manifest import LearningCurve
+from app.predictors.network import INPUTS
 from app.seismology.arrays import Floats, Ints
 from training.dataset import Dataset
 from training.export import to_onnx
-from training.lstm import Ensemble, Member, Standardise, corrected, log_loss
+from training.lstm import Ensemble, Member, Team, corrected, log_loss
 
 FOLDS = 4
-ROUNDS = 2  # each round cuts the span anew and trains a member per fold
+ROUNDS = 3  # each draws its own windows, cuts the span anew and trains a member per fold
 BLOCKS_PER_FOLD = 3
 BATCH = 512
 STEPS_PER_EPOCH = 40
@@ -25,7 +27,7 @@ PATIENCE = 2
 LEARNING_RATE = 4e-3
 WEIGHT_DECAY = 0.5
 # The prior that ETAS is right. It counts against the whole span, so it binds a small catalog most.
-PRIOR_STRENGTH = 30.0
+PRIOR_STRENGTH = 15.0
 HORIZON_WEIGHTS = (1, 0.1, 0.1, 0.03, 0.01)  # long windows overlap, and repeat the same evidence
 OVERDISPERSION = 2.0  # sampled, neighbouring windows hold less evidence than their number suggests
 SHARES = torch.linspace(0, 1, 11)
@@ -35,6 +37,13 @@ class FittedNetwork(NamedTuple):
     onnx: bytes
     shares: tuple[float, ...]
     curves: tuple[LearningCurve, ...]
+
+
+class Round(NamedTuple):
+    team: Team
+    curves: list[LearningCurve]
+    losses: Tensor  # (SHARES, horizons), on the span's windows that each member did not see
+    examples: dict[str, Tensor]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,49 +69,46 @@ class Rows:
         return self.weights * log_loss(corrected(self.etas, correction), self.classes)
 
 
-def fit_network(dataset: Dataset, rng: Generator) -> FittedNetwork:
+def fit_network(
+    draw_dataset: Callable[[], Dataset], rng: Generator, rounds: int = ROUNDS
+) -> FittedNetwork:
     """Each member is stopped on, and judged by, blocks of time that it did not learn from.
 
-    The share of the correction that is kept is the one that does best on those blocks. Where the
-    members have learned nothing that carries over, it falls toward 0, where the network is ETAS.
+    The share of the correction that is kept is the mean of SHARES, each weighted by its likelihood
+    on those blocks. Where nothing learned carries over, it falls toward 0, which is ETAS.
     """
     torch.set_num_threads(1)  # faster at this size, and the result does not depend on the machine's
-    inputs = {
-        name: torch.from_numpy(getattr(dataset, name)) for name in ("context", "recent", "etas")
-    }
-    context, recent = Standardise(inputs["context"]), Standardise(inputs["recent"])
-    weights = dataset.weights * HORIZON_WEIGHTS
-    rows = Rows(
-        context(inputs["context"]),
-        recent(inputs["recent"]),
-        inputs["etas"],
-        torch.from_numpy(dataset.classes),
-        torch.from_numpy(weights).float(),
+    done = [_round(draw_dataset(), cut / rounds, rng) for cut in range(rounds)]
+    losses = torch.stack([each.losses for each in done]).mean(dim=0)
+    shares = SHARES @ torch.softmax(-losses / OVERDISPERSION, dim=0).float()
+    return FittedNetwork(
+        onnx=to_onnx(Ensemble([each.team for each in done], shares), done[0].examples),
+        shares=tuple(round(share, 2) for share in shares.tolist()),
+        curves=tuple(curve for each in done for curve in each.curves),
     )
 
-    members, curves = [], []
-    unseen = torch.zeros_like(rows.etas)
-    for cut in range(ROUNDS):
-        folds = _folds(dataset.elapsed, offset=cut / ROUNDS)
-        for fold in np.unique(folds):
-            held_back = np.flatnonzero(folds == fold)
-            member, correction, curve = _train(rows, np.flatnonzero(folds != fold), held_back, rng)
-            unseen[held_back] += correction / ROUNDS
-            members.append(member)
-            curves.append(curve)
+
+def _round(dataset: Dataset, offset: float, rng: Generator) -> Round:
+    inputs = {name: torch.from_numpy(getattr(dataset, name)) for name in INPUTS}
+    team = Team(inputs["context"], inputs["recent"])
+    rows = Rows(
+        *team.standardised(inputs["context"], inputs["recent"]),
+        inputs["etas"],
+        torch.from_numpy(dataset.classes),
+        torch.from_numpy(dataset.weights * HORIZON_WEIGHTS).float(),
+    )
+    folds, unseen, curves = _folds(dataset.elapsed, offset), torch.zeros_like(rows.etas), []
+    for fold in np.unique(folds):
+        learned, held_back = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        member, unseen[held_back], curve = _train(rows, learned, held_back, rng)
+        team.members.append(member)
+        curves.append(curve)
 
     real = np.flatnonzero(dataset.real)
-    shares = _supported_shares(rows[real], unseen[real])
+    judged, correction = rows[real], unseen[real]
+    losses = torch.stack([judged.losses(share * correction).double().sum(0) for share in SHARES])
     spread = np.linspace(0, len(unseen) - 1, 200).astype(np.int64)
-    examples = {name: values[spread] for name, values in inputs.items()}
-    onnx = to_onnx(Ensemble(context, recent, members, shares), examples)
-    return FittedNetwork(onnx, tuple(round(share, 2) for share in shares.tolist()), tuple(curves))
-
-
-def _supported_shares(rows: Rows, unseen: Tensor) -> Tensor:
-    """By horizon, the mean of SHARES, each weighted by its likelihood on unseen windows."""
-    losses = torch.stack([rows.losses(share * unseen).double().sum(dim=0) for share in SHARES])
-    return SHARES @ torch.softmax(-losses / OVERDISPERSION, dim=0).float()
+    return Round(team, curves, losses, {name: values[spread] for name, values in inputs.items()})
 
 
 def _folds(elapsed: Floats, offset: float) -> Ints:

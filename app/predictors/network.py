@@ -6,11 +6,13 @@ from numpy.typing import NDArray
 from app.predictors.runtime import open_session
 from app.seismology.arrays import Floats
 
+INPUTS = ("context", "recent", "etas")
+
 
 def network_inputs(context: Floats, recent: Floats, etas: Floats) -> dict[str, NDArray[np.float32]]:
     """The features and the ETAS hazard, as the network takes them in training and in service."""
-    inputs = {"context": context, "recent": recent, "etas": etas}
-    return {name: values.astype(np.float32) for name, values in inputs.items()}
+    inputs = zip(INPUTS, (context, recent, etas), strict=True)
+    return {name: values.astype(np.float32) for name, values in inputs}
 
 
 class Network:

@@ -17,6 +17,7 @@ def fitted_and_scored(catalog):
     return bundle, evaluate(Forecaster(bundle, catalog), UNTIL_US, END_US)
 
 
+@pytest.mark.slow
 def test_on_a_poisson_catalog_no_model_shows_skill():
     bundle, evaluation = fitted_and_scored(simulated(1600, productivity=0))
     for model in evaluation.scores.models.values():
@@ -26,6 +27,7 @@ def test_on_a_poisson_catalog_no_model_shows_skill():
     assert min(error.root_mean_squared for error in evaluation.headline_errors.values()) > 0.42
 
 
+@pytest.mark.slow
 def test_the_network_learns_what_etas_cannot_and_serves_it():
     catalog = simulated(1600, per_day=8)
     by_day = (catalog.time_us // HOUR_US % 24 >= 12) & (catalog.magnitude < 2)

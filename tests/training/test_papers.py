@@ -59,6 +59,7 @@ def test_the_lstm_paper_reproduces_on_italy(real_data):
         assert ours[f"error_{window}"] < found["persistence"][f"error_{window}"]
 
 
+@pytest.mark.slow
 def test_random_magnitudes_get_the_published_skill_unless_db_is_known_in_advance(sparse, tmp_path):
     printed = reproduce("rules", sparse, "--out", tmp_path / "new")
     found = json.loads((tmp_path / "new/results.json").read_text())

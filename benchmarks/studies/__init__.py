@@ -1,0 +1,1 @@
+"""Long measurements behind the docs, which `make bench` leaves out."""
