@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, product
 from typing import IO
@@ -18,6 +19,7 @@ _BATCH_CHARACTERS = 1 << 22
 _SEPARATORS = "|\t;,"
 # NOA writes 2021 JAN 1 00 38 24.3.
 _SPACED_TIME = JOINT.join([r"^(\d{4})", "([A-Z]{3})", *[r"(\d\d?)"] * 4])
+_NAME = re.compile(r"\S+( ([(\[]\S+|km\b|UTC\b))*")  # between blanks, with its unit
 
 
 def read_text(text: str, chosen: Mapping[str, str]) -> Cells:
@@ -25,8 +27,11 @@ def read_text(text: str, chosen: Mapping[str, str]) -> Cells:
     return read_records(_records(lines, chosen), chosen)
 
 
-def _separator(top: Sequence[str], chosen: Mapping[str, str]) -> str:
-    """The one that parts the header into the most fields; with no header, the commonest."""
+def _layout(top: Sequence[str], chosen: Mapping[str, str]) -> tuple[str, str]:
+    """The separator, and the header if there is one.
+
+    That separator is taken which parts the header into the most fields, or else the commonest.
+    """
 
     def parted(line: str, separator: str) -> list[str]:
         cells = line.split(separator.strip(" ") or None, MAX_COLUMNS)[:MAX_COLUMNS]
@@ -36,40 +41,69 @@ def _separator(top: Sequence[str], chosen: Mapping[str, str]) -> str:
     for separators, line in product((_SEPARATORS, " "), top):
         rows = {s: parted(line, s) for s in separators if s in line}
         if fitting := [s for s in rows if implied_names(rows[s])]:
-            return fitting[0]
+            return fitting[0], ""
         named = {s: fields_named(rows[s], chosen) for s in rows}
         if fitting := [s for s in named if is_header(named[s])]:
-            return max(fitting, key=lambda s: len(named[s]))
-    return max(_SEPARATORS, key="".join(top).count)
+            return max(fitting, key=lambda s: len(named[s])), line
+    return max(_SEPARATORS, key="".join(top).count), ""
 
 
 def _records(text: IO[str], chosen: Mapping[str, str]) -> Iterator[pl.DataFrame]:
     """Batches of `line` and `record`. Only lines with quotation marks need the csv module."""
-    done, separator, quoted = 0, "", True
+    done, separator, header, quoted = 0, "", "", True
     while batch := text.readlines(_BATCH_CHARACTERS):
         check_length(done + len(batch))
         if max(map(len, batch)) > MAX_LINE_LENGTH:
             raise TooLarge(f"a line is over {MAX_LINE_LENGTH:,} characters long")
         if not separator:
             top = batch[:MAX_TITLE_LINES]
-            separator = _separator(top, chosen)
+            separator, header = _layout(top, chosen)
             # FDSN text has no quoting, and place names do hold stray quotation marks.
             quoted = separator != "|" or any('"|"' in line for line in top)
         lines = pl.Series("record", batch)
         if quoted and lines.str.contains('"', literal=True).any():
             records, count = _unquoted(chain(batch, text), len(batch), separator, done)
         else:
-            records = _parted(lines, separator).to_frame().with_row_index("line", done + 1)
+            records = _parted(lines, separator, header).to_frame().with_row_index("line", done + 1)
             count = len(batch)
         yield records
         done += count
 
 
-def _parted(lines: pl.Series, separator: str) -> pl.Series:
+def _parted(lines: pl.Series, separator: str, header: str) -> pl.Series:
     if separator != " ":
         return lines.str.replace_all(separator, JOINT, literal=True)
     records = lines.str.strip_chars().str.replace_all(r"\s+", JOINT)
-    return records.str.replace(_SPACED_TIME, f"$1-$2-$3{JOINT}$4:$5:$6")
+    if records.str.contains(_SPACED_TIME).any():
+        return records.str.replace(_SPACED_TIME, f"$1-$2-$3{JOINT}$4:$5:$6")
+    if not (names := [name.span() for name in _NAME.finditer(header)]):
+        return records
+    # Counting words goes wrong where a cell is empty or holds a blank: there, go by position.
+    doubtful = records.str.count_matches(JOINT) != len(names) - 1
+    for start, end in names:
+        doubtful |= lines.str.slice(start, end - start).str.strip_chars() == ""
+    if not doubtful.any():
+        return records
+    rows = doubtful.arg_true()
+    placed = pl.Series([_by_position(line, names) for line in lines[rows]], dtype=pl.String)
+    return records.scatter(rows, placed.fill_null(records[rows]))
+
+
+def _by_position(line: str, names: Sequence[tuple[int, int]]) -> str | None:
+    """The record of a line whose cells each stand under one name; None for any other line."""
+    cells: list[list[str]] = [[] for _ in names]
+    column, last_end = 0, -2
+    for word in re.finditer(r"\S+", line):
+        start, end = word.span()
+        above = [i for i, (left, right) in enumerate(names) if start < right and left < end]
+        if len(above) == 1:
+            column = above[0]
+        elif above or start - last_end > 1:
+            return None
+        cells[column].append(word[0])
+        last_end = end
+    # A row that ends early may have been cut off, so it is left to be found too short.
+    return JOINT.join(map(" ".join, cells)) if cells[-1] else None
 
 
 def _unquoted(

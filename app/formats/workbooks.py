@@ -1,9 +1,10 @@
 """Excel workbooks. openpyxl streams the rows, so a stray cell far away costs no memory."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime, time
+from functools import cache, partial
 from itertools import chain, islice
 from typing import IO, Any
 from zipfile import ZipFile
@@ -24,6 +25,7 @@ from app.seismology.times import DAY_US, to_us
 # What openpyxl lets through from a broken file. XML parsers raise kinds of SyntaxError.
 _DAMAGE = (*unpacking.DAMAGE, LookupError, SyntaxError, TypeError)
 _DAY_NUMBERS = 10_000, 100_000  # from 1927; a smaller number may be a year
+_UNSAVED = "\ufffeformula"  # stands for a formula with no value; XML can hold no such text
 
 
 def read_workbook(file: IO[bytes], chosen: Mapping[str, str]) -> list[Cells]:
@@ -32,10 +34,11 @@ def read_workbook(file: IO[bytes], chosen: Mapping[str, str]) -> list[Cells]:
     try:
         _refuse_entities(file)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            for sheet in (s for s in book.worksheets if s.sheet_state == "visible"):
+            load = partial(openpyxl.load_workbook, file, read_only=True, keep_links=False)
+            results = cache(partial(load, data_only=True))  # of formulas; most books have none
+            for sheet in (s for s in load().worksheets if s.sheet_state == "visible"):
                 try:
-                    found.append(_read_sheet(sheet, chosen))
+                    found.append(_read_sheet(sheet, results, chosen))
                 except NoHeader as error:
                     refusals.append(f"sheet {sheet.title!r}: {error}")
     except DTDForbidden:
@@ -54,8 +57,8 @@ def _refuse_entities(file: IO[bytes]) -> None:
             next(iterparse(part, ["start"], forbid_dtd=True))
 
 
-def _read_sheet(sheet: Any, chosen: Mapping[str, str]) -> Cells:
-    unit, rest = f"sheet {sheet.title!r}, row", _records(sheet)
+def _read_sheet(sheet: Any, results: Callable[[], Any], chosen: Mapping[str, str]) -> Cells:
+    unit, rest = f"sheet {sheet.title!r}, row", _records(sheet, results)
     top = [*islice(rest, MAX_TITLE_LINES)]
     records = chain(top, rest)
     if len(sheet.parent.worksheets) > 1 or any(JOINT in record.rstrip(JOINT) for _, record in top):
@@ -65,6 +68,7 @@ def _read_sheet(sheet: Any, chosen: Mapping[str, str]) -> Cells:
     batches = [_with_dates(batch, sheet.parent.epoch) for batch in cells.batches]
     for batch in batches:
         _refuse_half_read_dates(batch, unit)
+        _refuse_unsaved_formulas(batch, unit)
     return Cells(batches, unit, cells.header)
 
 
@@ -97,10 +101,35 @@ def _refuse_half_read_dates(batch: pl.DataFrame, unit: str) -> None:
         )
 
 
-def _records(sheet: Any) -> Iterator[tuple[int, str]]:
+def _refuse_unsaved_formulas(batch: pl.DataFrame, unit: str) -> None:
+    unsaved = pl.any_horizontal(pl.col(pl.String).str.contains(_UNSAVED, literal=True))
+    if len(lines := batch.filter(unsaved)["line"]):
+        raise InvalidInput(
+            f"{unit} {lines[0]}: a formula has no saved value; open the workbook in a spreadsheet "
+            "program and save it again"
+        )
+
+
+def _records(sheet: Any, results: Callable[[], Any]) -> Iterator[tuple[int, str]]:
+    """openpyxl gives either formulas or their saved results, so those take a second reading."""
+    saved_rows = None
+    for number, row in _rows(sheet):
+        texts = map(_text, row)
+        if any(cell.data_type == "f" for cell in row):
+            saved_rows = saved_rows or _rows(results()[sheet.title])
+            texts = map(_result, row, next(saved for n, saved in saved_rows if n == number))
+        yield number, JOINT.join(texts)
+
+
+def _rows(sheet: Any) -> Iterator[tuple[int, Any]]:
     sheet.reset_dimensions()  # some programs state them wrongly
-    for number, row in enumerate(sheet.iter_rows(), start=1):
-        yield number, JOINT.join(map(_text, row[:MAX_COLUMNS]))
+    return enumerate((row[:MAX_COLUMNS] for row in sheet.iter_rows()), start=1)
+
+
+def _result(cell: Any, saved: Any) -> str:
+    """A result that is an empty text has no value either, but is marked as a text."""
+    is_unsaved = cell.data_type == "f" and saved.value is None and saved.data_type == "n"
+    return _UNSAVED if is_unsaved else _text(saved)
 
 
 def _text(cell: Any) -> str:

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import tarfile
 import zipfile
 from datetime import date, datetime, time
@@ -272,3 +273,56 @@ def test_a_damaged_table_is_read_or_refused_but_never_crashes(damage):
     except InvalidInput:
         return
     assert all(abs(event.latitude) <= 90 and abs(event.longitude) <= 180 for event in found)
+
+
+ALIGNED = """\
+time                       lat     lon  depth (km)  mag  rms  place
+2016-08-24 01:36:32.5    42.70   13.23    8.1       6.0  0.3  Forlì
+2016-09-03T10:18:51     -42.86  -13.21              4.3  0.2  San Fernando
+"""
+
+
+def test_an_empty_cell_in_aligned_text_does_not_shift_the_next_ones():
+    names = "time                  lat     lon     depth  mag  rms  place\n"
+    row = "2016-09-03T10:18:51   -42.86  -13.21         4.3  0.2  San Fernando\n"
+    assert hypocentres(names + row) == EXPECTED[1:]
+
+
+def test_a_cell_of_aligned_text_may_hold_blanks():
+    assert hypocentres(ALIGNED) == EXPECTED
+    assert [event.place for event in events(ALIGNED)] == ["Forlì", "San Fernando"]
+
+
+@pytest.mark.parametrize(
+    "row", ["2016-09-03T10:18:51 -42.86 -13.21 4.3\n", ALIGNED.splitlines()[2][:-20]]
+)
+def test_a_short_row_of_aligned_text_is_refused_where_positions_do_not_explain_it(row):
+    with pytest.raises(InvalidInput, match="line 4: the header has 7 cells"):
+        read(ALIGNED + row)
+
+
+def with_formulas(depth, note, saved=b""):
+    """A workbook as a script writes it, but for `saved` in place of its formula `1+1`."""
+    book = openpyxl.Workbook()
+    book.active.append(["time", "latitude", "longitude", "depth", "magnitude", "note"])
+    book.active.append(["2016-08-24T01:36:32.5", 42.7, 13.23, 8.1, 6.0])
+    book.active.append(["2016-09-03T10:18:51", -42.86, -13.21, depth, 4.3, note])
+    book.save(written := io.BytesIO())
+    with zipfile.ZipFile(written) as old, zipfile.ZipFile(edited := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"><f>1\+1</f>(<v ?/>|<v></v>)", saved, old.read(name)))
+    return edited.getvalue()
+
+
+def test_a_formula_with_no_saved_value_is_refused_where_its_column_is_read():
+    with pytest.raises(InvalidInput, match="row 3: a formula has no saved value"):
+        read(with_formulas("=2*5", None))
+    assert hypocentres(with_formulas(None, "=2*5")) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("saved", "depth_km"),
+    [(b"><f>1+1</f><v>2</v>", 2.0), (b' t="str"><f>""</f><v></v>', None)],
+)
+def test_a_formula_reads_as_its_saved_value(saved, depth_km):
+    assert events(with_formulas("=1+1", None, saved))[1].depth_km == depth_km
