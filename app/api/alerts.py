@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 
 from app.api.dependencies import NO_NUL, Limit, Served
 from app.seismology.times import to_datetime
-from app.services import alerts
-from app.services.alerts import Condition
+from app.services import subscriptions
 from app.services.crossings import Phase
 from app.services.service import Service
+from app.services.subscriptions import Condition
 from app.storage.alerts import Delivery, Subscription
 
 router = APIRouter(tags=["Alerts"])
@@ -54,7 +54,7 @@ class SubscriptionAnswer(BaseModel):
             | {
                 "condition": orjson.loads(subscription.condition),
                 "created_at": to_datetime(subscription.created_us),
-                "problem": alerts.problem(service, subscription),
+                "problem": subscriptions.problem(service, subscription),
             }
         )
 
@@ -89,37 +89,37 @@ class Deliveries(BaseModel):
 @router.post("/v1/subscriptions", status_code=201)
 def subscribe(service: Served, request: SubscriptionRequest) -> NewSubscription:
     """Have a webhook called each time that a condition on the next hour turns true."""
-    created = alerts.subscribe(service, request.region, request.condition, request.url)
+    created = subscriptions.subscribe(service, request.region, request.condition, request.url)
     return NewSubscription.of(service, created)
 
 
 @router.get("/v1/subscriptions")
 def list_subscriptions(service: Served) -> Subscriptions:
     """Every subscription, oldest first."""
-    found = alerts.subscriptions(service)
+    found = subscriptions.every(service)
     return Subscriptions(subscriptions=[SubscriptionAnswer.of(service, each) for each in found])
 
 
 @router.get("/v1/subscriptions/{id}")
 def get_subscription(service: Served, id: SubscriptionId) -> SubscriptionAnswer:
     """One subscription, without its secret."""
-    return SubscriptionAnswer.of(service, alerts.find(service, id))
+    return SubscriptionAnswer.of(service, subscriptions.find(service, id))
 
 
 @router.delete("/v1/subscriptions/{id}", status_code=204)
 def unsubscribe(service: Served, id: SubscriptionId) -> None:
     """Remove a subscription with its deliveries, sent or not."""
-    alerts.unsubscribe(service, id)
+    subscriptions.unsubscribe(service, id)
 
 
 @router.post("/v1/subscriptions/{id}/test", status_code=202)
 def test_subscription(service: Served, id: SubscriptionId) -> DeliveryAnswer:
     """Queue a delivery of the type `test`."""
-    return DeliveryAnswer.of(alerts.send_test(service, id))
+    return DeliveryAnswer.of(subscriptions.send_test(service, id))
 
 
 @router.get("/v1/subscriptions/{id}/deliveries")
 def list_deliveries(service: Served, id: SubscriptionId, limit: Limit = 100) -> Deliveries:
     """The latest deliveries, newest first."""
-    found = alerts.latest_deliveries(service, id, limit)
+    found = subscriptions.latest_deliveries(service, id, limit)
     return Deliveries(deliveries=[DeliveryAnswer.of(each) for each in found])

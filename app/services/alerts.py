@@ -1,129 +1,30 @@
-"""Subscriptions: a region, a condition on its next-hour forecast, and a webhook to call."""
+"""Judging each subscription on the present forecast, and queuing an alert for each crossing."""
 
-import secrets
+from collections import defaultdict
 from dataclasses import asdict
-from itertools import groupby
-from typing import Any, Self
+from typing import Any
 
-from pydantic import BaseModel, Field, model_validator
-
-from app.clients import webhooks
-from app.errors import Conflict, InvalidInput, NotFound
 from app.predictors.bundle import Bundle
 from app.predictors.forecaster import Forecast
-from app.predictors.rules import Rule
-from app.services import deliveries, forecasts, issuing
+from app.predictors.manifest import Manifest
+from app.services import deliveries, forecasts, issuing, subscriptions
 from app.services.cache import CONVERSION_MARGIN
 from app.services.crossings import Cause, Crossing, Phase
 from app.services.service import Service
-from app.storage import alerts, arrivals
-from app.storage.alerts import Delivery, Subscription
+from app.services.subscriptions import Condition
+from app.storage import alerts, arrivals, events
+from app.storage.alerts import Subscription
 
-MAX_SUBSCRIPTIONS = 1000
-
-
-class Condition(BaseModel, extra="forbid", allow_inf_nan=False):
-    """Either `magnitude` and `probability`, or `rule`."""
-
-    magnitude: float | None = Field(None, le=10, description="P(M >= this) in the next hour...")
-    probability: float | None = Field(None, gt=0, lt=1, description="...rises above this.")
-    rule: str | None = Field(
-        None,
-        description="A rule's id; or `small`, `medium`, `large` or `any` for any such "
-        "next-hour rule, which still means the same after a refit.",
-    )
-
-    @model_validator(mode="after")
-    def _is_of_one_kind(self) -> Self:
-        given = [value is not None for value in (self.magnitude, self.probability, self.rule)]
-        if given not in ([True, True, False], [False, False, True]):
-            raise ValueError("give either magnitude and probability, or rule")
-        return self
-
-    def names(self, rule: Rule) -> bool:
-        by_class = rule.kind == "next_hour" and self.rule in ("any", rule.magnitude_class)
-        return by_class or self.rule == rule.id
-
-    def problem(self, bundle: Bundle) -> str | None:
-        """Why this bundle cannot judge the condition."""
-        if self.magnitude is not None and self.magnitude < bundle.manifest.mc:
-            return f"magnitude: the region is forecast from M{bundle.manifest.mc:g} up"
-        able = [rule for rule in bundle.rules if rule.qualifies]
-        if self.rule is not None and not any(map(self.names, able)):
-            ids = ", ".join(rule.id for rule in able) or "none"
-            return f"rule: {self.rule!r} names no rule that can fire; those that can: {ids}"
-        return None
-
-
-def subscribe(service: Service, region: str | None, condition: Condition, url: str) -> Subscription:
-    activation = service.regions.find(region)
-    if problem := condition.problem(service.regions.bundle(activation.bundle_id)):
-        raise InvalidInput(f"condition.{problem}")
-    webhooks.checked_addresses(url, service.settings.webhook_allow)
-    with service.database.write(only_events=True) as write:
-        if len(alerts.all_subscriptions(write.connection)) >= MAX_SUBSCRIPTIONS:
-            raise Conflict(f"there are already {MAX_SUBSCRIPTIONS} subscriptions; delete one")
-        subscription = Subscription(
-            id="sub_" + secrets.token_hex(8),
-            region=activation.region,
-            condition=condition.model_dump_json(),
-            url=url,
-            secret=webhooks.new_secret(),
-            created_us=write.now_us,
-            enabled=True,
-            version=write.version,
-            **asdict(Crossing()),
-        )
-        alerts.add_subscription(write, subscription)
-    return subscription
-
-
-def subscriptions(service: Service) -> list[Subscription]:
-    with service.database.read() as connection:
-        return alerts.all_subscriptions(connection)
-
-
-def find(service: Service, name: str) -> Subscription:
-    with service.database.read() as connection:
-        if subscription := alerts.subscription(connection, name):
-            return subscription
-    raise NotFound(f"there is no subscription {name!r}")
-
-
-def unsubscribe(service: Service, name: str) -> None:
-    with service.database.write(only_events=True) as write:
-        alerts.remove_subscription(write, find(service, name).id)
-
-
-def send_test(service: Service, name: str) -> Delivery:
-    with service.database.write(only_events=True) as write:
-        return deliveries.enqueue(
-            write, find(service, name), "test", {"subscription": name}, service.clock()
-        )
-
-
-def latest_deliveries(service: Service, name: str, limit: int) -> list[Delivery]:
-    subscription = find(service, name)
-    with service.database.read() as connection:
-        return alerts.deliveries_of(connection, subscription.id, limit)
-
-
-def problem(service: Service, subscription: Subscription) -> str | None:
-    """Why a subscription cannot fire as things stand."""
-    if not subscription.enabled:
-        return "the webhook answered 410 Gone"
-    if not (activation := service.regions.active().get(subscription.region)):
-        return "the region has been removed"
-    condition = Condition.model_validate_json(subscription.condition)
-    return condition.problem(service.regions.bundle(activation.bundle_id))
+BULK_REVISIONS = 2000  # more than this at once are taken for history without being read
 
 
 def watch(service: Service) -> None:
-    """Judge every subscription on the present forecast, and queue an alert for each crossing."""
-    active = service.regions.active()
-    watching = [s for s in subscriptions(service) if s.enabled and s.region in active]
-    for name, group in groupby(sorted(watching, key=lambda s: s.region), lambda s: s.region):
-        _watch_region(service, name, list(group))
+    active, by_region = service.regions.active(), defaultdict(list)
+    for subscription in subscriptions.every(service):
+        if subscription.enabled and subscription.region in active:
+            by_region[subscription.region].append(subscription)
+    for name, watching in by_region.items():
+        _watch_region(service, name, watching)
 
 
 def _watch_region(service: Service, name: str, watching: list[Subscription]) -> None:
@@ -131,15 +32,27 @@ def _watch_region(service: Service, name: str, watching: list[Subscription]) -> 
         forecast = region.forecaster.forecast(forecasts.window_start(service))
         answer = forecasts.forecast_answer(service, region, forecast)
         bundle, version = region.bundle, region.version
-    since = {subscription.version for subscription in watching}
-    causes = {each: _cause(service, answer, bundle, each, version) for each in since}
+    activated = service.regions.find(name).sequence
 
+    def news(since: int) -> tuple[Cause, int]:
+        """What has happened since a version, and the version up to which that is dealt with."""
+        if recent := _recent_events(service, bundle.manifest, since, version):
+            # An event stamped by a fast clock stays news until the forecast has taken it in.
+            early = [event.sequence - 1 for event in recent if event.time_us >= forecast.start_us]
+            return Cause.RECENT_EVENT, min(early, default=version)
+        if activated > since or _has_history_changed(service, bundle.manifest, since, version):
+            return Cause.HISTORY, version
+        return Cause.TIME, version
+
+    news_since = {since: news(since) for since in {each.version for each in watching}}
     changed = []
     for subscription in watching:
         condition = Condition.model_validate_json(subscription.condition)
         holds, probability, level = _reading(condition, forecast, bundle)
-        cause = causes[subscription.version]
-        before = Crossing(Phase(subscription.phase), *subscription[-2:])
+        cause, judged = news_since[subscription.version]
+        before = Crossing(
+            Phase(subscription.phase), subscription.rearm_below, subscription.false_since_us
+        )
         after = before.step(
             holds=holds,
             probability=probability,
@@ -147,25 +60,29 @@ def _watch_region(service: Service, name: str, watching: list[Subscription]) -> 
             cause=Cause.HISTORY if cause is Cause.TIME and answer.data.status == "stale" else cause,
             now_us=service.clock(),
         )
-        if after != before or cause is not Cause.TIME:
-            alert: dict[str, Any] = {}
-            if after.phase is Phase.FIRED and before.phase is not Phase.FIRED:
-                alert = {
-                    "subscription": subscription.id,
-                    "region": name,
-                    "condition": condition.model_dump(exclude_none=True),
-                    **({} if condition.rule else {"probability": probability}),
-                    "forecast": answer.model_dump(mode="json"),
-                }
-            changed.append((subscription, after, alert))
+        if after != before or (cause is not Cause.TIME and judged != subscription.version):
+            fires = after.phase is Phase.FIRED and before.phase is not Phase.FIRED
+            alert = _alert(subscription, condition, probability, answer) if fires else None
+            changed.append((subscription, asdict(after) | {"version": judged}, alert))
     if changed:
         with service.database.write(only_events=True) as write:
-            for subscription, after, alert in changed:
-                state = asdict(after) | {"version": version}
+            for subscription, state, alert in changed:
                 if alerts.update_subscription(write, subscription, **state) and alert:
                     deliveries.enqueue(
                         write, subscription, "forecast.alert", alert, service.clock()
                     )
+
+
+def _alert(
+    to: Subscription, condition: Condition, probability: float, answer: forecasts.ForecastAnswer
+) -> dict[str, Any]:
+    return {
+        "subscription": to.id,
+        "region": to.region,
+        "condition": condition.model_dump(exclude_none=True),
+        **({} if condition.rule else {"probability": probability}),
+        "forecast": answer.model_dump(mode="json"),
+    }
 
 
 def _reading(condition: Condition, forecast: Forecast, bundle: Bundle) -> tuple[bool, float, float]:
@@ -182,19 +99,19 @@ def _reading(condition: Condition, forecast: Forecast, bundle: Bundle) -> tuple[
     return probability > condition.probability, probability, condition.probability
 
 
-def _cause(
-    service: Service, answer: forecasts.ForecastAnswer, bundle: Bundle, since: int, until: int
-) -> Cause:
-    """What happened between two versions of the database."""
-    mc, recent_us = bundle.manifest.mc, service.clock() - issuing.RECENT_US
+def _recent_events(service: Service, manifest: Manifest, since: int, until: int) -> list[Any]:
+    """The region's events of the last hour that were stored between two versions."""
+    recent_us = service.clock() - issuing.RECENT_US
     with service.database.read() as connection:
-        any_came = arrivals.more_than(connection, 0, since)
-        recent = (
-            arrivals.recent(connection, recent_us, mc - CONVERSION_MARGIN, since)
-            if any_came
-            else []
-        )
-    if issuing.reaching(bundle.manifest, [e for e in recent if e.sequence <= until], mc):
-        return Cause.RECENT_EVENT
-    activated = service.regions.find(answer.region).sequence > since
-    return Cause.HISTORY if any_came or activated else Cause.TIME
+        came = arrivals.recent(connection, recent_us, manifest.mc - CONVERSION_MARGIN, since)
+    return issuing.reaching(manifest, [e for e in came if e.sequence <= until], manifest.mc)
+
+
+def _has_history_changed(service: Service, manifest: Manifest, since: int, until: int) -> bool:
+    """Whether older events in or near the region came or went between two versions."""
+    with service.database.read() as connection:
+        if arrivals.more_than(connection, BULK_REVISIONS, since):
+            return True
+        lowest = manifest.mc - CONVERSION_MARGIN
+        came, went = events.changes(connection, since, until, manifest.area, lowest)
+    return any(time_us < service.clock() - issuing.RECENT_US for time_us, *_ in came + went)

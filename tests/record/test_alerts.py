@@ -1,10 +1,12 @@
 import json
+from dataclasses import replace
 
 import pytest
 from fastapi.testclient import TestClient
 from standardwebhooks import Webhook
 
 from app.main import create_app
+from app.predictors.rules import Condition
 from app.seismology.times import DAY_US, MINUTE_US, SECOND_US
 from app.services import alerts, deliveries, regions
 from app.services.service import open_service
@@ -78,6 +80,39 @@ def test_imported_history_is_silent_until_a_recent_event(italy, client, clock, r
     assert client.get(f"/v1/subscriptions/{subscription['id']}").json()["phase"] == "held"
     assert receiver.calls == []
     client.post("/v1/events", json=report())
+    work(italy)
+    assert len(receiver.calls) == 1
+
+
+@sqlite_only
+def test_an_event_from_a_fast_clock_alerts_though_old_events_arrive_as_its_time_comes(
+    italy, client, clock, receiver, subscribe
+):
+    subscribe()
+    client.post("/v1/events", json=report(minutes_ago=-0.1, magnitude=6.0))
+    work(italy)
+    clock.advance(10 * SECOND_US)
+    client.post("/v1/events", json=report(minutes_ago=3000))
+    work(italy)
+    assert len(receiver.calls) == 1
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    "bystander", [{"latitude": 0}, {"latitude": 0, "minutes_ago": 3000}, {"magnitude": 0.9}]
+)
+def test_an_event_that_the_region_does_not_count_does_not_silence_a_crossing(
+    italy, client, clock, bundle, receiver, subscribe, bystander
+):
+    quiet = Condition(indicator="hours_since_event", low=1)
+    rule = next(rule for rule in bundle.rules if rule.qualifies)
+    rules = (rule.model_copy(update={"conditions": (quiet,)}),)
+    changed = replace(bundle, models=bundle.models.model_copy(update={"rules": rules}))
+    regions.activate(italy, "italy", variant(changed))
+    client.post("/v1/events", json=report(minutes_ago=0))
+    subscribe({"rule": rule.id})
+    clock.advance(61 * MINUTE_US)
+    client.post("/v1/events", json=report(now_us=clock(), **bystander))
     work(italy)
     assert len(receiver.calls) == 1
 
