@@ -86,6 +86,13 @@ class Rule(Tally, Statement):
         return all(condition.holds(values[condition.indicator]) for condition in self.conditions)
 
 
+def in_class(magnitudes: Floats, magnitude_from: float, magnitude_below: float | None) -> Flags:
+    """NaN, which stands for no event, is in no class."""
+    magnitudes = magnitudes + MAGNITUDE_TOLERANCE
+    below = float("inf") if magnitude_below is None else magnitude_below
+    return (magnitudes >= magnitude_from) & (magnitudes < below)
+
+
 def fired(rules: Iterable[Rule], values: Mapping[str, float]) -> list[Rule]:
     """The forecasting rules that qualify and whose conditions these indicator values meet."""
     return [rule for rule in rules if rule.qualifies and rule.matches(values)]

@@ -5,9 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from app.predictors.rules import Condition, Kind
+from app.predictors.rules import Condition, Kind, in_class
 from app.seismology.arrays import Flags, Floats, Ints
-from app.seismology.catalog import MAGNITUDE_TOLERANCE
 from app.seismology.indicators import NAMES, Indicators
 from app.seismology.times import HOUR_US
 
@@ -61,6 +60,4 @@ class Trials:
         return met
 
     def in_class(self, magnitude_from: float, magnitude_below: float | None) -> Flags:
-        magnitude = self.magnitude + MAGNITUDE_TOLERANCE
-        below = np.inf if magnitude_below is None else magnitude_below
-        return (magnitude >= magnitude_from) & (magnitude < below)
+        return in_class(self.magnitude, magnitude_from, magnitude_below)

@@ -9,9 +9,8 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from app.predictors.conversion import RATE_WINDOW_US, WEEK_US
-from app.predictors.rules import Rule
+from app.predictors.rules import Rule, in_class
 from app.seismology.arrays import Ints
-from app.seismology.catalog import MAGNITUDE_TOLERANCE
 from app.seismology.silences import silences_us
 from app.seismology.times import HOUR_US, to_us
 from app.seismology.windows import largest_magnitudes
@@ -84,9 +83,7 @@ def hits_and_misses(rule: Rule, firings: Outcomes) -> tuple[int, int]:
         magnitudes = firings["largest"][~(firings["pending"] | firings["unobserved"])]
     else:
         magnitudes = firings["next_mainshock"][~np.isnan(firings["next_mainshock"])]
-    magnitudes = magnitudes + MAGNITUDE_TOLERANCE
-    below = np.inf if rule.magnitude_below is None else rule.magnitude_below
-    hits = int(np.count_nonzero((magnitudes >= rule.magnitude_from) & (magnitudes < below)))
+    hits = int(in_class(magnitudes, rule.magnitude_from, rule.magnitude_below).sum())
     return hits, len(magnitudes) - hits
 
 
