@@ -1,11 +1,14 @@
 """`quakecast serve`, `key` and `copy`."""
 
 import os
+import socket
 import tempfile
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+from app.errors import Conflict
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -47,6 +50,14 @@ def run_server(app: "FastAPI | str", host: str, port: int, workers: int = 1) -> 
     """Serve until SIGTERM or Ctrl+C. Several workers need the app's name, not the app."""
     import uvicorn
 
+    try:  # uvicorn would find out only after starting the background work
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise Conflict(
+            f"cannot listen on port {port}: {error.strerror}. Stop what uses it, or choose "
+            "another with --port (`make run PORT=8001`)."
+        ) from None
     with ExitStack() as stack:
         if workers > 1:  # each leaves its metrics in a file, and whichever is asked adds them up
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="quakecast-metrics-"))
