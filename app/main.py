@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 
 from app import logs, worker
@@ -28,6 +28,7 @@ from app.api import (
     stream,
     tree,
 )
+from app.api.dependencies import refuse_unknown_parameters
 from app.keys import Keys
 from app.services.jobs import Job
 from app.services.service import Service, open_service
@@ -68,6 +69,7 @@ def create_app(service: Service | None = None, jobs: Sequence[Job] | None = None
         version=version("quakecast"),
         description=DESCRIPTION,
         lifespan=lifespan,
+        dependencies=[Depends(refuse_unknown_parameters)],
         redoc_url=None,
         responses=problems.RESPONSES,
         generate_unique_id_function=lambda route: route.name,

@@ -7,6 +7,7 @@ serves; commands include their start-up. The database is SQLite.
 
 import itertools
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -33,6 +34,7 @@ from tests.service import environment, report, serving, variant
 CASES = os.environ.get("QUAKECAST_BENCH_CASES", "10000x1 100000x50")
 YEARS = 20
 REPEATS = 9
+REGIONAL = re.compile(r"/v1/(forecast|features|rules|tree|scores|activity|events/\w+/rules)")
 
 Figures = Iterator[tuple[str, float, str]]
 
@@ -87,7 +89,9 @@ def routes(client: httpx.Client, bundle: Bundle) -> Figures:
     numbers, began_us = itertools.count(), system_clock()
 
     def ask(method: str, url: str, **body: object) -> None:
-        params = httpx.URL(url).params.merge({"region": "italy", "uncached": next(numbers)})
+        params = httpx.URL(url).params.merge({"_": next(numbers)})
+        if REGIONAL.match(url):
+            params = params.set("region", "italy")
         client.request(method, url, params=params, **body).raise_for_status()
 
     def post(age_us: int = 0) -> str:

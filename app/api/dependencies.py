@@ -6,9 +6,11 @@ from datetime import datetime
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request, Response
+from fastapi.dependencies.models import Dependant
 from fastapi.openapi.models import Example
 from pydantic import BaseModel, WrapValidator
 
+from app.errors import InvalidInput
 from app.formats.event import MAX_ID_LENGTH
 from app.seismology.times import SECOND_US, to_datetime, to_us
 from app.services.paging import MAX_PAGE
@@ -22,9 +24,24 @@ async def _service(request: Request) -> Service:
     return service
 
 
+async def refuse_unknown_parameters(request: Request) -> None:
+    """Ignoring `hour=24` would answer another question. A name that starts with _ is let be."""
+    if request.scope["query_string"] and "/v1/" in request.scope["path"]:
+        known = _parameters(request.scope["route"].dependant)
+        for name in request.query_params:
+            if name not in known and not name.startswith("_"):
+                takes = ", ".join(known) or "none"
+                raise InvalidInput(f"{name:.60}: no such parameter; this route takes {takes}")
+
+
+def _parameters(dependant: Dependant) -> list[str]:
+    inherited = (name for each in dependant.dependencies for name in _parameters(each))
+    return [*(field.alias for field in dependant.query_params), *inherited]
+
+
 def _in_utc(value: object, parse: Callable[[str], datetime]) -> datetime:
     """A bare number is refused: it could be a year, or count from any epoch in any unit."""
-    if not isinstance(value, str) or re.fullmatch(r"\s*[-+]?[\d.]*\s*", value):
+    if not isinstance(value, str) or not re.match(r"\s*\d{4}-", value):
         raise ValueError("Input should be an ISO 8601 time, such as 2016-10-30T07:00:00Z")
     text = re.sub(r"(:[\d.]+) (\d\d:?\d\d)$", r"\1+\2", value.strip())  # a URL's + is a space
     text, leap_seconds = re.subn(r"(?<=[T ]\d\d:\d\d):60", ":59", text)

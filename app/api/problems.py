@@ -84,4 +84,6 @@ def _cause(error: Mapping[str, Any]) -> str:
     message = error["msg"].removeprefix("Value error, ")
     if error["type"] == "extra_forbidden":
         message, shown = "there is no such field; /docs lists those that there are", False
+    if error["type"] == "model_attributes_type" and isinstance(given, bytes):
+        message = "send it with the header `Content-Type: application/json`"
     return f"{field.lstrip('.')}: {message}" + (f" (got {given!r:.60})" if shown else "")

@@ -25,7 +25,7 @@ VERSIONS_AT_ONCE = 200_000  # bounds the memory that catching up with a large im
 CONVERSION_MARGIN = 1.0  # how far below Mc a magnitude may be, and still count once converted
 HOW_TO_ACTIVATE = (
     "run `quakecast activate italy --region italy` for the shipped model, or fit your own with "
-    "`quakecast-train fit` and activate that"
+    "`quakecast-train fit` and activate that (`quakecast demo` has a database of its own)"
 )
 
 # Set by a request that only reads and has just asked for the head, to spare it asking again.
@@ -95,6 +95,9 @@ class RegionCache:
 
     def manifest(self, name: str | None) -> Manifest:
         return self.bundle(self.find(name).bundle_id).manifest
+
+    def manifests(self) -> dict[str, Manifest]:
+        return {name: self.bundle(a.bundle_id).manifest for name, a in self.active().items()}
 
     @contextmanager
     def view(self, name: str | None, known_us: int | None = None) -> Iterator[Region]:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, Field
 
-from app.errors import NotFound
+from app.errors import InvalidInput, NotFound
 from app.formats.event import MAGNITUDE_RANGE
 from app.seismology.area import Area
 from app.seismology.catalog import Catalog
@@ -64,6 +64,9 @@ def select(
     service: Service, selection: Selection, region: str | None, known_us: int | None = None
 ) -> Selection:
     """Narrow a selection to a region's area, and to what had been received by `known_us`."""
+    start_us, end_us = selection.start_us, selection.end_us
+    if start_us is not None and end_us is not None and end_us < start_us:
+        raise InvalidInput("end: must not be earlier than start")
     if region is not None:
         selection = selection._replace(area=service.regions.manifest(region).area)
     if known_us is not None:

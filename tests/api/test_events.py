@@ -135,7 +135,11 @@ def test_a_broken_body_is_refused_with_its_cause(client, content, cause):
 
 @sqlite_only
 def test_a_bad_query_is_refused_by_parameter(client):
-    for query in "cursor=abc", "limit=10001", "start=yesterday", "min_magnitude=nan", "end=2016":
+    assert client.get("/v1/events?_=1").is_success
+    for query in (
+        *("cursor=abc", "limit=10001", "start=yesterday", "min_magnitude=nan", "end=2016"),
+        *("minmagnitude=5", "end=2020-01-01&start=2021-01-01"),
+    ):
         answer = client.get(f"/v1/events?{query}")
         assert answer.status_code == 422
         assert answer.json()["detail"].startswith(query.partition("=")[0])
