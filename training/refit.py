@@ -8,9 +8,8 @@ from app.errors import InvalidInput
 from app.predictors.bundle import Bundle
 from app.predictors.forecaster import Forecaster
 from app.predictors.scoring import MIN_ACTIVE_WINDOWS, gain
-from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import Catalog
-from app.seismology.silences import silences_us
+from app.seismology.silences import unobserved
 from app.seismology.times import DAY_US, HOUR_US, to_datetime, to_us
 from app.seismology.windows import hourly_starts, largest_magnitudes
 
@@ -42,7 +41,10 @@ def challenge(active: Bundle, catalog: Catalog, *, trial_days: int, seed: int = 
             f"{trial_days} that neither was fitted on",
         )
     period = f"from {_day(split_us)} to {_day(end_us)}, which neither was fitted on"
-    starts_us, largest = _trial(catalog, split_us, end_us, manifest.longest_silence_hours)
+    starts_us = hourly_starts(split_us, end_us)
+    believable_us = manifest.longest_silence_hours * HOUR_US
+    starts_us = starts_us[~unobserved(catalog, starts_us, end_us, believable_us)]
+    largest = largest_magnitudes(catalog, starts_us, 1)
     if np.isfinite(largest).sum() < MIN_ACTIVE_WINDOWS:
         return Verdict(None, f"too few hours had an event {period}")
 
@@ -77,17 +79,6 @@ def challenge(active: Bundle, catalog: Catalog, *, trial_days: int, seed: int = 
         f"{margin.value:+.3f} nats per hour with an event (95%: {margin.low:+.3f} to "
         f"{margin.high:+.3f})",
     )
-
-
-def _trial(
-    catalog: Catalog, start_us: int, end_us: int, silence_hours: float
-) -> tuple[Ints, Floats]:
-    """Starts and outcomes, without holes in the record: those would reward forecasting silence."""
-    starts_us = hourly_starts(start_us, end_us)
-    largest = largest_magnitudes(catalog, starts_us, 1)
-    believable = silences_us(catalog, starts_us, end_us) <= silence_hours * HOUR_US
-    observed = believable | ~np.isnan(largest)
-    return starts_us[observed], largest[observed]
 
 
 def _day(time_us: int) -> str:

@@ -21,6 +21,11 @@ def to_datetime(time_us: int) -> datetime:
     return _EPOCH + int(time_us) * _MICROSECOND
 
 
+def rounded_up(time_us: int, step_us: int) -> int:
+    """The first whole multiple of `step_us` at or after `time_us`."""
+    return -(-time_us // step_us) * step_us
+
+
 def to_iso(time_us: int) -> str:
     """ISO 8601 ending in `Z`, with a fraction only where there is one."""
     return to_datetime(time_us).isoformat().replace("+00:00", "Z")

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from app.predictors.conversion import RATE_WINDOW_US, WEEK_US
 from app.predictors.rules import Rule, in_class
 from app.seismology.arrays import Ints
-from app.seismology.silences import silences_us
+from app.seismology.silences import unobserved
 from app.seismology.times import HOUR_US, to_us
 from app.seismology.windows import largest_magnitudes
 from app.services import feeds, forecast_log
@@ -45,13 +45,13 @@ def outcome(service: Service, record_id: int) -> Outcome:
     record = Record.model_validate_json(forecast_log.document(service, record_id))
     issued_under = [terms(service, record.bundle)]
     found = outcomes(service, record.region, issued_under, np.array([to_us(record.start)]))
-    pending, unobserved, largest = found["pending"][0], found["unobserved"][0], found["largest"][0]
+    pending, in_hole, largest = found["pending"][0], found["unobserved"][0], found["largest"][0]
     verdicts = {rule.id: hits_and_misses(rule, found) for rule in record.rules}
     return Outcome(
         forecast=record.id,
         start=record.start,
         end=record.end,
-        status="pending" if pending else "unobserved" if unobserved else "settled",
+        status="pending" if pending else "unobserved" if in_hole else "settled",
         largest_magnitude=None if np.isnan(largest) else largest,
         rules={name: bool(hit) if hit + miss else None for name, (hit, miss) in verdicts.items()},
     )
@@ -67,13 +67,12 @@ def outcomes(service: Service, name: str, alike: Sequence[Terms], starts_us: Int
         catalog = region.forecaster.catalog
         found["largest"] = largest_magnitudes(catalog, starts_us, 1)
         mainshocks = catalog[region.forecaster.indicators.mainshocks.rows]
-        silence_us = silences_us(catalog, starts_us, known_until_us)
+        in_hole = unobserved(catalog, starts_us, known_until_us, believable_us)
     following = mainshocks.time_us.searchsorted(starts_us)
     found["next_mainshock"] = np.append(mainshocks.magnitude, np.nan)[following]
     found["pending"] = starts_us + HOUR_US > known_until_us
     if not service.label:  # a simulation or a replay has no feed that could have died
-        empty = np.isnan(found["largest"]) & ~found["pending"]
-        found["unobserved"] = empty & (silence_us > believable_us)
+        found["unobserved"] = in_hole & ~found["pending"]
     return found
 
 

@@ -15,8 +15,9 @@ from app.predictors.rules import Kind, MagnitudeClass, Rule, Tally, fired
 from app.predictors.trials import Trials
 from app.seismology.arrays import Floats
 from app.seismology.indicators import NAMES
-from app.seismology.times import to_datetime, to_us
-from app.services import events, forecasts, paging
+from app.seismology.silences import unobserved
+from app.seismology.times import HOUR_US, to_datetime, to_us
+from app.services import events, feeds, forecasts, paging
 from app.services.cache import Region
 from app.services.forecasts import Data, FiredRule
 from app.services.service import Service
@@ -130,10 +131,12 @@ def history(
     with service.regions.view(name) as region:
         rule, manifest = _find(region, rule_id), region.bundle.manifest
         indicators = deepcopy(region.forecaster.indicators)  # so that forecasts need not wait
+        believable_us = feeds.believable_silence_us(manifest, region.feeds)
     trials = Trials.of(rule.kind, indicators, to_us(manifest.span.start), end_us)
     if rule.kind != "descriptive":  # a hole in the record is not a run of quiet hours
-        silence_hours = trials.values[:, NAMES.index("hours_since_event")]
-        trials = trials[silence_hours <= manifest.longest_silence_hours]
+        known = indicators.catalog.between(None, end_us)
+        is_fresh = trials.values[:, NAMES.index("hours_since_event")] * HOUR_US <= believable_us
+        trials = trials[is_fresh & ~unobserved(known, trials.time_us, end_us, believable_us)]
     met, settled = trials.meeting(rule.conditions), trials.settled_us <= end_us
     hit = trials.in_class(rule.magnitude_from, rule.magnitude_below)
 
@@ -210,9 +213,5 @@ def _period(manifest: Manifest, time: datetime) -> Period:
 def _region_of(service: Service, event: Event) -> str | None:
     """The region that contains the event, if just one does."""
     place = np.array([event.latitude]), np.array([event.longitude])
-    names = [
-        name
-        for name, activation in service.regions.active().items()
-        if service.regions.bundle(activation.bundle_id).manifest.area.contains(*place)[0]
-    ]
+    names = [name for name, m in service.regions.manifests().items() if m.area.contains(*place)[0]]
     return names[0] if len(names) == 1 else None

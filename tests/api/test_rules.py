@@ -186,3 +186,11 @@ def test_a_bad_request_names_its_cause(client, url, status, cause):
 @pytest.mark.parametrize("id", [rule.id for rule in RULES])
 def test_a_rule_has_no_firings_before_the_fitted_span(client, id):
     assert client.get(f"/v1/rules/{id}?at=0001-01-01T00:00Z").json()["firings"] == []
+
+
+@sqlite_only
+def test_a_firing_just_before_a_hole_in_the_record_is_no_miss(client, clock):
+    post(client, report(10, magnitude=6.9))
+    clock.advance(20 * DAY_US)
+    answer = client.get("/v1/rules/next_hour-1").json()
+    assert (answer["firings"], answer["since_fit"]["misses"]) == ([], 0)
