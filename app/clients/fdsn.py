@@ -11,7 +11,7 @@ from importlib.metadata import version
 
 import httpx
 
-from app.clients.providers import Dialect, Provider
+from app.clients.providers import Dialect, Provider, without_secrets
 from app.errors import InvalidInput, Unavailable
 from app.formats.event import Event, Withdrawal
 from app.formats.options import ReadOptions
@@ -146,7 +146,7 @@ class Client:
     ) -> Reading | None:
         query = {name: f"{bound:.4f}" for name, bound in box.items()}
         body = self._answer(http, {"starttime": _iso(start_s), "endtime": _iso(end_s), **query})
-        return _read(body) if body else None
+        return _read(body, self.provider.url) if body else None
 
     def _answer(self, http: httpx.Client, query: dict[str, str]) -> bytes:
         """Ask in the first dialect that the server takes, and start with that one next time."""
@@ -185,8 +185,9 @@ class Client:
                     if time.monotonic() > deadline:
                         raise ProviderError(f"the answer took more than {MAX_ANSWER_S} s")
         except httpx.HTTPError as error:
-            raise ProviderError(f"no complete answer: {error or type(error).__name__}") from None
-        return _checked(reply, bytes(body))
+            cause = str(error) or type(error).__name__
+            raise ProviderError(f"no complete answer: {cause}") from None
+        return _checked(reply, bytes(body), self.provider.url)
 
 
 _certificates = cache(httpx.create_ssl_context)  # loading them costs more than a whole poll
@@ -196,24 +197,24 @@ def _lacks_types(body: bytes) -> bool:
     return bool(TEXT_HEADER.match(body)) and b"eventtype" not in body.partition(b"\n")[0].lower()
 
 
-def _read(body: bytes) -> Reading:
+def _read(body: bytes, url: str) -> Reading:
     try:
         reading = read_events(body, ReadOptions(skip_bad_rows=True))
     except InvalidInput as error:
         cause = re.sub(r"; [^;]*--column.*", "", str(error))  # advice for files
-        raise ProviderError(f"the answer is not a catalog: {cause}") from None
+        raise ProviderError(f"the answer is not a catalog: {without_secrets(cause, url)}") from None
     if reading.skipped > 1 and not len(reading):
         raise ProviderError(f"no row of the answer can be read: {reading.problems[0]}")
     return reading
 
 
-def _checked(reply: httpx.Response, body: bytes) -> bytes:
+def _checked(reply: httpx.Response, body: bytes, url: str) -> bytes:
     status = reply.status_code
     if status == 413 or (status == 400 and OVER_LIMIT.search(body)):
         raise _TooMany
     if status not in (200, 204):
-        # Error pages echo the request, whose query may hold a token.
-        words = re.sub(r"<[^>]*>|\?\S+", " ", body[:2000].decode(errors="replace")).split()
+        text = re.sub(r"<[^>]*>", " ", body[:2000].decode(errors="replace"))
+        words = without_secrets(text, url).split()
         reason = "".join(filter(str.isprintable, " ".join(words)))[:120]
         raise ProviderError(
             f"HTTP {status} {reason or reply.reason_phrase}", status, _wait_s(reply)

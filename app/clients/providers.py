@@ -1,5 +1,6 @@
 """FDSN event services, and what sets each one apart."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from app.errors import InvalidInput
 
 QUERY_PATH = "/fdsnws/event/1/query"
 MAX_NAME_LENGTH = 100
+MIN_SECRET_LENGTH = 8  # a shorter value in an address is taken for a setting
 
 
 class Dialect(NamedTuple):
@@ -67,6 +69,15 @@ def provider(service: str, agency: str | None = None) -> Provider:
 def public_url(url: str) -> str:
     """Without the password or token that it may carry."""
     return str(httpx.URL(url).copy_with(userinfo=b"", query=None))
+
+
+def without_secrets(text: str, url: str) -> str:
+    """A server's words, less the password or token from `url` that it may have repeated."""
+    address = httpx.URL(url)
+    for secret in address.password, *address.params.values():
+        if len(secret) >= MIN_SECRET_LENGTH:
+            text = text.replace(secret, "***")
+    return re.sub(r"\?\S+", "", text)  # a query that is quoted whole may be escaped
 
 
 def _query_url(address: str) -> httpx.URL:

@@ -174,3 +174,12 @@ def test_an_address_keeps_its_own_parameters_and_shows_no_secret():
 def test_what_is_neither_preset_nor_address_is_refused(service):
     with pytest.raises(InvalidInput, match="address"):
         provider(service)
+
+
+@pytest.mark.parametrize("status", [200, 403])
+def test_a_token_that_the_service_repeats_stays_out_of_the_problem(status):
+    with serving(Ingv()) as service:
+        service.fault = lambda _: Reply(status, "The key 0123456789abcdef has expired\n")
+        client = Client(provider(f"{service.url}?key=0123456789abcdef"))
+        with pytest.raises(ProviderError, match=r"The key \*+ has expired"):
+            next(client.pages(ITALY, START_US, START_US + DAY_US))
