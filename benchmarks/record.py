@@ -11,7 +11,7 @@ import numpy as np
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
-from app.formats.event import Event
+from app.formats.event import events_of
 from app.main import create_app
 from app.predictors.bundle import find_bundle
 from app.seismology.simulation import Seismicity
@@ -52,9 +52,8 @@ def _fill(service, years):
     bundle, hours = find_bundle("italy"), years * YEAR_US // HOUR_US
     process = Seismicity(bundle.manifest.area, bundle.manifest.mc, background_per_day=12)
     catalog = process.simulate(NOW_US - years * YEAR_US, NOW_US, np.random.default_rng(0))
-    events = zip(*(column.tolist() for column in catalog.columns), strict=True)
     with service.database.write() as write:
-        ingestion.ingest(write, [Event(str(number), *row) for number, row in enumerate(events)])
+        ingestion.ingest(write, events_of(catalog))
         write.version += REGIONS * hours  # room for the earlier records' ids
     for number in range(REGIONS):
         regions.activate(service, f"r{number}", bundle)

@@ -8,7 +8,7 @@ from scipy.optimize import least_squares
 
 from app.errors import InvalidInput
 from app.formats.duplicates import duplicates
-from app.formats.event import Event
+from app.formats.event import Event, events_of
 from app.predictors.conversion import Conversion, Line
 from app.seismology.arrays import Floats
 from app.seismology.catalog import Catalog
@@ -26,8 +26,7 @@ def measure_conversion(
     `catalog` holds the fitted events alone, so that nothing later is learned from.
     """
     theirs = {f"theirs {e.id}": e for e in other if e.magnitude_type and e.magnitude is not None}
-    rows = zip(*(column.tolist() for column in catalog.columns), strict=True)
-    ours = {f"ours {i}": Event(f"ours {i}", *row) for i, row in enumerate(rows)}
+    ours = {event.id: event for event in events_of(catalog, "ours ")}
     reports = [*ours.values(), *(e._replace(id=id, source="theirs") for id, e in theirs.items())]
     shared = [(theirs[repeat], ours[id]) for repeat, id in duplicates(reports).items()]
 

@@ -3,9 +3,12 @@
 import math
 import struct
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from app.seismology.times import MINUTE_US
+
+if TYPE_CHECKING:
+    from app.seismology.catalog import Catalog
 
 LATITUDE_RANGE = (-90.0, 90.0)
 LONGITUDE_RANGE = (-180.0, 180.0)
@@ -39,6 +42,12 @@ class Withdrawal(NamedTuple):
     id: str
     updated_us: int | None = None
     aliases: tuple[str, ...] = ()
+
+
+def events_of(catalog: "Catalog", prefix: str = "") -> list[Event]:
+    """Each row as an event, whose id is the row's number after `prefix`."""
+    rows = zip(*(column.tolist() for column in catalog.columns), strict=True)
+    return [Event(f"{prefix}{number}", *row) for number, row in enumerate(rows)]
 
 
 def derived_id(

@@ -11,6 +11,7 @@ from app.predictors.conversion import RATE_WINDOW_US, WEEK_US, Line
 from app.predictors.profile import Profile
 from app.seismology.area import Area
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
+from app.seismology.live_catalog import remaining
 
 RATE_WEEKS = RATE_WINDOW_US // WEEK_US
 RECENT_EVENTS = 100
@@ -157,10 +158,5 @@ def _catalog(parts: Sequence[Records]) -> Catalog:
 
 
 def _without(records: Records, gone: Records) -> Records:
-    """Compared as bytes, so that an unknown depth equals itself."""
-    unmatched = Counter(record.tobytes() for record in gone)
-    keep = np.ones(len(records), bool)
-    for row in np.flatnonzero(np.isin(records["time_us"], gone["time_us"])):
-        keep[row] = unmatched[key := records[row].tobytes()] <= 0
-        unmatched[key] -= 1
-    return records[keep]
+    records, names = records[records["time_us"].argsort(kind="stable")], (*_NUMBERS, "scale")
+    return records[remaining([records[name] for name in names], [gone[name] for name in names])]

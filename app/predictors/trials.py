@@ -8,7 +8,7 @@ import numpy as np
 from app.predictors.rules import Condition, Kind, in_class
 from app.seismology.arrays import Flags, Floats, Ints
 from app.seismology.indicators import NAMES, Indicators
-from app.seismology.times import HOUR_US
+from app.seismology.times import HOUR_US, rounded_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Trials:
             values[:, change] = indicators.at(time_us + 1)[:, change]
             return cls(time_us, values, catalog.magnitude[rows], time_us + 1)
 
-        hours_us = np.arange(-(-start_us // HOUR_US) * HOUR_US, end_us + HOUR_US, HOUR_US)
+        hours_us = np.arange(rounded_up(start_us, HOUR_US), end_us + HOUR_US, HOUR_US)
         time_us, values = hours_us[:-1], indicators.at(hours_us)
         if kind == "next_hour":
             return cls(time_us, values[:-1], values[1:, NAMES.index("largest_1h")], hours_us[1:])

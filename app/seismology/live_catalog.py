@@ -1,6 +1,10 @@
 """A catalog that changes in place, so that a new event does not copy the old ones."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from app.seismology.arrays import Flags, Floats, Ints, with_room
 from app.seismology.catalog import Catalog
@@ -18,7 +22,9 @@ class LiveCatalog:
         if not earliest_us:
             return None
         first = int(self.catalog.time_us.searchsorted(min(earliest_us)))
-        tail = _without(self.catalog[first:] + added, removed)
+        tail = self.catalog[first:] + added
+        if len(removed):
+            tail = tail[remaining(tail.columns, removed.columns)]
         size = first + len(tail)
         self._buffers = tuple(with_room(buffer, size) for buffer in self._buffers)
         for buffer, column in zip(self._buffers, tail.columns, strict=True):
@@ -27,12 +33,13 @@ class LiveCatalog:
         return first
 
 
-def _without(catalog: Catalog, removed: Catalog) -> Catalog:
-    """`catalog` less one event for each of `removed`, which must all be in it."""
-    if not len(removed):
-        return catalog
-    rows, gone = (np.column_stack(each.columns[1:]) for each in (catalog, removed))
-    return catalog[_kept(catalog.time_us, rows, removed.time_us, gone)]
+def remaining(columns: Sequence[NDArray[Any]], removed: Sequence[NDArray[Any]]) -> Flags:
+    """Which rows stay when one equal row goes for each of `removed`, which must all be there.
+
+    Both are columns of numbers. The first holds the times, which in `columns` must be in order.
+    """
+    rows, gone = (np.column_stack(each[1:]) for each in (columns, removed))
+    return _kept(np.ascontiguousarray(columns[0]), rows, np.ascontiguousarray(removed[0]), gone)
 
 
 @compiled

@@ -37,10 +37,7 @@ def after(service: Service, version: int) -> Changes:
         records = forecasts.after(connection, version, AT_ONCE)
 
     places = np.reshape([(r.event.latitude, r.event.longitude) for r in revisions], (-1, 2)).T
-    inside = {
-        name: service.regions.bundle(activation.bundle_id).manifest.area.contains(*places)
-        for name, activation in service.regions.active().items()
-    }
+    inside = {name: m.area.contains(*places) for name, m in service.regions.manifests().items()}
     found = [
         Change(sequence, "forecast", document.decode(), frozenset([region]))
         for sequence, region, document in records

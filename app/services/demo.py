@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from app.formats.event import Event, derived_id
+from app.formats.event import Event, derived_id, events_of
 from app.predictors.bundle import read_bundle, shipped_bundle
 from app.seismology.catalog import Catalog
 from app.seismology.simulation import Seismicity
@@ -56,8 +56,7 @@ class Demo:
         if self.until_us <= now_us:
             self._simulate(now_us)
         due, self._coming = self._coming.between(None, now_us), self._coming.between(now_us, None)
-        rows = zip(*(column.tolist() for column in due.columns), strict=True)
-        return [Event(derived_id(*row), *row)._replace(source="simulated") for row in rows]
+        return [e._replace(id=derived_id(*e[1:6]), source="simulated") for e in events_of(due)]
 
     def _simulate(self, now_us: int) -> None:
         start_us, end_us = max(self.until_us, now_us - HISTORY_US), now_us + AHEAD_US

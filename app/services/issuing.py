@@ -26,6 +26,7 @@ RECENT_US = HOUR_US  # an older event is history
 LARGE = 2.5  # above Mc
 
 HEADLINES = ("median", "p05", "p95")
+# How a record's figures are packed into one column, for scores and timelines to read in bulk.
 NUMBERS = np.dtype(
     [
         ("headlines", "<f4", (len(MODELS), len(HEADLINES))),
@@ -88,9 +89,7 @@ def _due(
     service: Service, connection: Connection, now_us: int
 ) -> Iterator[tuple[str, int, Trigger]]:
     """The region, start and trigger of each record that is owed."""
-    active = service.regions.active()
-    manifests = {name: service.regions.bundle(a.bundle_id).manifest for name, a in active.items()}
-    if not manifests:
+    if not (manifests := service.regions.manifests()):
         return
     hour_us, next_second_us = now_us // HOUR_US * HOUR_US, (now_us // SECOND_US + 1) * SECOND_US
     since_us = now_us - RECENT_US
@@ -102,7 +101,7 @@ def _due(
         if last_hour_us != hour_us and now_us - hour_us <= GRACE_US:
             yield name, hour_us, "hourly"
         start_us, sequence = latest.get((name, "event"), (since_us, 0))
-        unseen = [
+        unseen = [  # by the last such record: stored after it, or stamped later than its start
             event
             for event in candidates
             if event.time_us < next_second_us

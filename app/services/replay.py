@@ -9,7 +9,7 @@ from app.errors import InvalidInput
 from app.formats.event import Event
 from app.formats.reader import Reading
 from app.predictors.bundle import Bundle
-from app.seismology.times import HOUR_US, to_iso
+from app.seismology.times import HOUR_US, rounded_up, to_iso
 from app.services import alerts, deliveries, ingestion, issuing, regions
 from app.services.imports import EVENTS_AT_ONCE
 from app.services.service import Service, open_service, system_clock
@@ -41,10 +41,9 @@ class Playback:
         self.service, self._clock, self._events, self._end_us = service, clock, events, end_us
         self._stored = 0
         start_us = clock()
-        stops = set(range(-(-start_us // HOUR_US) * HOUR_US, end_us, HOUR_US))
-        for activation in service.regions.active().values():
-            manifest = service.regions.bundle(activation.bundle_id).manifest
-            played = events[self._before(start_us) : self._before(end_us)]
+        stops = set(range(rounded_up(start_us, HOUR_US), end_us, HOUR_US))
+        played = events[self._before(start_us) : self._before(end_us)]
+        for manifest in service.regions.manifests().values():
             large = issuing.reaching(manifest, played, manifest.mc + issuing.LARGE)
             stops.update(event.time_us + 1 for event in large)
         self._stops = sorted(stops, reverse=True)

@@ -14,7 +14,7 @@ from app.predictors.manifest import MODELS
 from app.predictors.rules import Kind
 from app.predictors.scoring import MIN_ACTIVE_WINDOWS, Scores, score
 from app.seismology.arrays import Floats, Ints
-from app.seismology.times import HOUR_US, to_datetime, to_us
+from app.seismology.times import HOUR_US, rounded_up, to_datetime, to_us
 from app.services import forecast_log, outcomes
 from app.services.issuing import GRACE_US, NUMBERS, Trigger
 from app.services.outcomes import Outcomes
@@ -168,7 +168,7 @@ def _missing_hours(service: Service, name: str, start_us: int | None, end_us: in
         since_us = first[0].start_us if start_us is None else max(first[0].start_us, start_us)
         until_us = until_us if end_us is None else min(until_us, end_us)
         issued = forecasts.count(connection, Selection(name, since_us, until_us, "hourly"))
-    return len(range(-(-since_us // HOUR_US) * HOUR_US, until_us, HOUR_US)) - issued
+    return len(range(rounded_up(since_us, HOUR_US), until_us, HOUR_US)) - issued
 
 
 def _summary(scores: Scores, in_sample: int, label: str | None) -> str:
