@@ -23,6 +23,7 @@ from training.etas import fit_etas
 
 EMPTY_PER_ACTIVE = 2  # empty hours kept for each one with an event
 MIN_EMPTY = 8000
+MAX_HOURS = 90_000  # of one period; training would not get through more
 STRONG = 2.5  # above Mc: an event that is followed by extra windows
 STARTS_AFTER_STRONG = 4
 DELAY_HOURS = (1 / 120, 3)
@@ -125,7 +126,8 @@ def _starts(
     active = ~np.isnan(largest_magnitudes(catalog, hourly, 1))
     lately_active = ~np.isnan(largest_magnitudes(catalog, hourly - 2 * HOUR_US, 2))
     share = max(EMPTY_PER_ACTIVE * active.sum(), MIN_EMPTY) / max((~active).sum(), 1)
-    chance = np.where(active, 1, np.minimum(share * np.where(lately_active, 3, 1), 1))
+    chance = np.where(active, 1.0, np.minimum(share * np.where(lately_active, 3, 1), 1))
+    chance *= min(MAX_HOURS / chance.sum(), 1)
     kept = rng.random(len(hourly)) < chance
 
     strong_us = catalog.between(start_us, end_us).reaching(mc + STRONG).time_us

@@ -10,6 +10,8 @@ from app.seismology.arrays import Floats
 from app.seismology.windows import STEP, thresholds
 
 SURE_HAZARD = 3.0  # a probability of 0.95
+TEMPER = 4.0  # the part beyond it is taken as uncertain, with a gamma law of this shape
+MAX_HAZARD = 16.0  # a probability of 0.9999999
 TAIL_STEPS = 20  # how far past the last threshold the slope of the last step is carried on
 FLATTEST_TAIL = -1.0  # of the log hazard per step; a b-value of 0.87
 LARGEST_MAGNITUDE = 9.5  # ever recorded
@@ -20,8 +22,8 @@ def probability_of(hazard: Floats) -> Floats:
 
     A hazard of 30 would rule out an empty hour, but a network can fail and a sequence can stop.
     """
-    beyond = np.maximum(hazard - SURE_HAZARD, 0)
-    return np.asarray(-np.expm1(-np.minimum(hazard, SURE_HAZARD) - np.log1p(beyond)))
+    beyond = TEMPER * np.log1p(np.maximum(hazard - SURE_HAZARD, 0) / TEMPER)
+    return np.asarray(-np.expm1(-np.minimum(np.minimum(hazard, SURE_HAZARD) + beyond, MAX_HAZARD)))
 
 
 @dataclass(frozen=True, eq=False)

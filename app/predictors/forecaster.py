@@ -30,8 +30,6 @@ class Forecast:
     indicators: dict[str, float]  # NaN is unknown
     inputs: dict[str, float]  # the network's summaries of the past
     fired: list[Rule]
-    first_event_us: int | None
-    last_event_us: int | None
 
 
 class Forecaster:
@@ -62,7 +60,6 @@ class Forecaster:
         context, hazards = self._hazards(starts_us, hours)
         values = self.indicators.at(starts_us)
         indicators = dict(zip(NAMES, values[0].tolist(), strict=True))
-        earlier = self.catalog.time_us[: self.catalog.time_us.searchsorted(start_us)]
         mc = self.bundle.manifest.mc
         return Forecast(
             start_us=start_us,
@@ -72,8 +69,6 @@ class Forecaster:
             indicators=indicators,
             inputs=dict(zip(CONTEXT, context[0].tolist(), strict=True)),
             fired=fired(self.bundle.rules, indicators),
-            first_event_us=int(earlier[0]) if len(earlier) else None,
-            last_event_us=int(earlier[-1]) if len(earlier) else None,
         )
 
     def hazard(self, starts_us: Ints, hours: int = 1) -> dict[str, Floats]:

@@ -20,8 +20,8 @@ def show_bundle(bundle: Bundle) -> None:
     facts.add_row("Span", f"{span.start:%Y-%m-%d} to {span.end:%Y-%m-%d}, {span.events:,} events")
     facts.add_row("", span.reason)
     facts.add_row("LSTM", f"keeps {manifest.correction_shares[0]:.0%} of its correction to ETAS")
-    facts.add_row("Tree", f"{len(bundle.tree.leaves)} leaves")
-    facts.add_row("Rules", f"{len(bundle.rules)}, of which {firing} qualify to fire")
+    facts.add_row("Tree", f"leaves: {len(bundle.tree.leaves)}")
+    facts.add_row("Rules", f"mined: {len(bundle.rules)}; qualified to fire: {firing}")
     facts.add_row("Default", manifest.default_model)
     _print(facts)
     if manifest.held_out:
