@@ -40,8 +40,14 @@ class Checked:
 
 
 def checked(cells: Cells, day_first: bool | None, now_us: int) -> Iterator[Checked]:
-    is_future = pl.col("time_us") > now_us + event.MAX_CLOCK_SKEW_US
-    faults = {**_faults(), "the time {time_text!r:.42} is in the future": is_future}
+    faults = _faults() | {
+        "the time {time_text!r:.42} is in the future": (
+            pl.col("time_us") > now_us + event.MAX_CLOCK_SKEW_US
+        ),
+        "the update time {updated_text!r:.42} is in the future": (
+            pl.col("updated_us") > now_us + event.MAX_UPDATE_SKEW_US
+        ),
+    }
     zone = cells.header.zone if cells.header else None
     # A retraction needs nothing but its id.
     is_bad = pl.any_horizontal(faults.values()) & ~(

@@ -5,7 +5,7 @@ import struct
 from hashlib import blake2b
 from typing import TYPE_CHECKING, NamedTuple
 
-from app.seismology.times import MINUTE_US
+from app.seismology.times import DAY_US, MINUTE_US
 
 if TYPE_CHECKING:
     from app.seismology.catalog import Catalog
@@ -15,6 +15,7 @@ LONGITUDE_RANGE = (-180.0, 180.0)
 DEPTH_RANGE_KM = (-10.0, 1000.0)
 MAGNITUDE_RANGE = (-5.0, 10.0)
 MAX_CLOCK_SKEW_US = 5 * MINUTE_US  # how far in the future an origin time may lie
+MAX_UPDATE_SKEW_US = DAY_US  # and an update time, which outranks every revision until then
 MAX_ID_LENGTH = 255
 MAX_TEXT_LENGTH = 500
 

@@ -33,3 +33,9 @@ def test_an_id_that_does_not_tell_events_apart_is_refused_unless_ignored(times):
     with pytest.raises(InvalidInput, match=r"belongs to another event \(line 2\).*--column id="):
         read(content)
     assert len(read(content, "id=")) == len(times)
+
+
+def test_an_update_time_far_in_the_future_is_refused_as_it_would_block_every_revision():
+    header = "id,time,latitude,longitude,magnitude,updated_at\n"
+    with pytest.raises(InvalidInput, match=r"line 2: the update time '2999-.* is in the future"):
+        read(header + "a,2016-08-24T01:36:32,42.7,13.2,6.0,2999-01-01T00:00:00\n")
