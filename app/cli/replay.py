@@ -81,7 +81,7 @@ def replay(
         playback = stack.enter_context(open_replay(settings, name, checked, reading, start, end))
         if port:
             progress.print(f"Replaying at http://{host}:{port}/")
-        began = cache(time.monotonic)
+        began = cache(time.monotonic)  # fixed by its first call, once the server is up
 
         def play(service: "Service") -> None:
             if service.clock() < end:

@@ -121,6 +121,7 @@ class Intake:
         return records[records["scale"] < 0], _by_week(records[records["scale"] >= 0])
 
     def _scale(self, magnitude_type: str | None, source: str | None) -> int:
+        """The position in `_scales` of a source's magnitude type; -1 for no type."""
         if not magnitude_type:
             return -1
         if (magnitude_type, source) not in self._scale_of:

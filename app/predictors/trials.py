@@ -54,6 +54,7 @@ class Trials:
         return type(self)(*(column[rows] for column in columns))  # type: ignore[arg-type]
 
     def meeting(self, conditions: tuple[Condition, ...]) -> Flags:
+        """Whether all the conditions held at each trial."""
         met = np.ones(len(self.time_us), np.bool_)
         for condition in conditions:
             met &= condition.holds(self.values[:, NAMES.index(condition.indicator)])

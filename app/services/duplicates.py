@@ -33,7 +33,10 @@ def settle(write: Write, changed: Sequence[Revision]) -> None:
 
 
 def _within_reach(connection: Connection, first_us: int, last_us: int) -> list[Revision]:
-    """The reports out to a pause on either side that no match can bridge."""
+    """The reports of a period and around it, out to a pause too long for two reports of one event.
+
+    Matches chain from report to report, so only such a pause keeps the others from mattering.
+    """
     reach_us = 4 * MAX_GAP_US
     while True:
         rows = events.between(connection, first_us - reach_us, last_us + reach_us)

@@ -101,7 +101,7 @@ def remove(service: Service, which: str, region: str | None = None) -> Feed:
 
 
 def health(service: Service, region: str | None = None) -> list[FeedHealth]:
-    """Of one region's feeds, or of all."""
+    """How one region's feeds are doing, or all feeds."""
     now_us = service.clock()
     return [_health(service, feed, now_us) for feed in service.regions.feeds(region)]
 
@@ -116,11 +116,15 @@ def gaps(followed: Iterable[Feed], start_us: int, now_us: int) -> list[str]:
 
 
 def believable_silence_us(manifest: Manifest, followed: Sequence[Feed]) -> float:
-    """A feed that answers vouches for a quiet spell, but an agency's own system can freeze too."""
+    """The longest time without an event that is not taken for missing data.
+
+    A feed that answers makes it longer, but not endless: an agency's own system can freeze too.
+    """
     return manifest.longest_silence_hours * HOUR_US * (VOUCHED_SILENCES if followed else 1)
 
 
 def _trouble(feed: Feed, at_us: int) -> tuple[str, str] | None:
+    """The status and its cause, if the feed is behind."""
     if feed.failures:
         return "failing", str(feed.problem).rstrip(".")
     read_until = f"{to_datetime(feed.read_until_us):%Y-%m-%d %H:%M} UTC"

@@ -77,7 +77,7 @@ def outcomes(service: Service, name: str, alike: Sequence[Terms], starts_us: Int
 
 
 def hits_and_misses(rule: Rule, firings: Outcomes) -> tuple[int, int]:
-    """Among the firings whose outcome is known."""
+    """How many firings came true and how many did not, among those whose outcome is known."""
     if rule.kind == "next_hour":
         magnitudes = firings["largest"][~(firings["pending"] | firings["unobserved"])]
     else:
@@ -90,7 +90,10 @@ def hits_and_misses(rule: Rule, firings: Outcomes) -> tuple[int, int]:
 def _counting(
     service: Service, name: str, alike: Sequence[Terms], starts_us: Ints, silence_us: float
 ) -> Iterator[Region]:
-    """The served region if it counts the same events, or else one built around these windows."""
+    """A region that counts events as these bundles did: in their area, from their Mc.
+
+    That is the served one unless its bundle differs; otherwise one is built around the windows.
+    """
     if name in service.regions.active():
         with service.regions.view(name) as region:
             if terms(service, region.bundle.id).counting == alike[-1].counting:

@@ -163,7 +163,10 @@ class _Poll:
         return {event.id for event in events}
 
     def _drop(self, write: Write, vanished: set[str]) -> None:
-        """An event stays if it was not asked for, or if some feed lists it under any id."""
+        """Withdraw the events that the provider no longer lists.
+
+        One stays if the search does not cover it, or if some feed lists it under any id.
+        """
         feeds.unlist(write, self._feed.id, vanished)
         ledger = Ledger(write, vanished)
         for known in {ledger.get(name) for name in vanished}:
@@ -174,7 +177,7 @@ class _Poll:
         ledger.save()
 
     def _named(self, event: Event, ledger: Ledger) -> Event:
-        """Agencies number their events independently, so an id may be another earthquake's."""
+        """The event, as `AGENCY:ID` if its plain id is on record for another earthquake."""
         qualified, known = self._qualified(event.id), ledger.get(event.id)
         if known and known.event.source != event.source:
             furthest_us = MINUTE_US if known.event.source else DAY_US

@@ -123,7 +123,7 @@ def _scoreboard(
 
 
 def _rows_by_value(values: Sequence[str]) -> dict[str, Ints]:
-    """In order of first appearance."""
+    """The rows that hold each distinct value, in order of its first appearance."""
     groups = pl.DataFrame({"value": pl.Series(values, dtype=pl.String)}).with_row_index()
     found = groups.group_by("value", maintain_order=True).agg("index")
     return {value: rows.to_numpy().astype(np.int64) for value, rows in zip(*found, strict=True)}
@@ -156,7 +156,10 @@ def _rule_scores(bundle: Terms, fired: pl.Series, found: Outcomes) -> Iterator[R
 
 
 def _missing_hours(service: Service, name: str, start_us: int | None, end_us: int | None) -> int:
-    """From the region's first record to now; to its last if it is removed or was a replay."""
+    """Whole hours with no record, from the region's first record to now.
+
+    A replay, or a region that has been removed, ends with its last record.
+    """
     with service.database.read() as connection:
         first = forecasts.page(connection, Selection(name), limit=1)
         if not first:

@@ -1,4 +1,7 @@
-"""What the log needs to know of a bundle. Years of records name more than could be kept loaded."""
+"""The terms under which a forecast was issued: the parts of its bundle that scoring needs.
+
+Years of records name more bundles than could stay loaded, so only these small parts are kept.
+"""
 
 from dataclasses import dataclass
 

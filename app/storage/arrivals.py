@@ -16,7 +16,7 @@ _RECENT = sa.select(
     _c.replaced_by.is_(None),
     _c.time_us >= sa.bindparam("since_us"),
     _c.magnitude >= sa.bindparam("magnitude"),
-    _c.sequence + 0 > sa.bindparam("after", type_=sa.BigInteger),
+    _c.sequence + 0 > sa.bindparam("after", type_=sa.BigInteger),  # + 0: use the index on time
 )
 
 
