@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, product
 from typing import IO
@@ -10,6 +9,7 @@ from typing import IO
 import polars as pl
 
 from app.errors import InvalidInput, TooLarge
+from app.formats import aligned
 from app.formats.cells import Cells, check_length
 from app.formats.headers import MAX_COLUMNS, fields_named, is_header
 from app.formats.tables import JOINT, MAX_TITLE_LINES, implied_names, read_records
@@ -17,9 +17,6 @@ from app.formats.tables import JOINT, MAX_TITLE_LINES, implied_names, read_recor
 MAX_LINE_LENGTH = 100_000
 _BATCH_CHARACTERS = 1 << 22
 _SEPARATORS = "|\t;,"
-# NOA writes 2021 JAN 1 00 38 24.3.
-_SPACED_TIME = JOINT.join([r"^(\d{4})", "([A-Z]{3})", *[r"(\d\d?)"] * 4])
-_NAME = re.compile(r"\S+( ([(\[]\S+|km\b|UTC\b))*")  # between blanks, with its unit
 
 
 def read_text(text: str, chosen: Mapping[str, str]) -> Cells:
@@ -71,39 +68,9 @@ def _records(text: IO[str], chosen: Mapping[str, str]) -> Iterator[pl.DataFrame]
 
 
 def _parted(lines: pl.Series, separator: str, header: str) -> pl.Series:
-    if separator != " ":
-        return lines.str.replace_all(separator, JOINT, literal=True)
-    records = lines.str.strip_chars().str.replace_all(r"\s+", JOINT)
-    if records.str.contains(_SPACED_TIME).any():
-        return records.str.replace(_SPACED_TIME, f"$1-$2-$3{JOINT}$4:$5:$6")
-    if not (names := [name.span() for name in _NAME.finditer(header)]):
-        return records
-    # Counting words goes wrong where a cell is empty or holds a blank: there, go by position.
-    doubtful = records.str.count_matches(JOINT) != len(names) - 1
-    for start, end in names:
-        doubtful |= lines.str.slice(start, end - start).str.strip_chars() == ""
-    if not doubtful.any():
-        return records
-    rows = doubtful.arg_true()
-    placed = pl.Series([_by_position(line, names) for line in lines[rows]], dtype=pl.String)
-    return records.scatter(rows, placed.fill_null(records[rows]))
-
-
-def _by_position(line: str, names: Sequence[tuple[int, int]]) -> str | None:
-    """The record of a line whose cells each stand under one name; None for any other line."""
-    cells: list[list[str]] = [[] for _ in names]
-    column, last_end = 0, -2
-    for word in re.finditer(r"\S+", line):
-        start, end = word.span()
-        above = [i for i, (left, right) in enumerate(names) if start < right and left < end]
-        if len(above) == 1:
-            column = above[0]
-        elif above or start - last_end > 1:
-            return None
-        cells[column].append(word[0])
-        last_end = end
-    # A row that ends early may have been cut off, so it is left to be found too short.
-    return JOINT.join(map(" ".join, cells)) if cells[-1] else None
+    if separator == " ":
+        return aligned.records(lines, header)
+    return lines.str.replace_all(separator, JOINT, literal=True)
 
 
 def _unquoted(

@@ -326,3 +326,33 @@ def test_a_formula_with_no_saved_value_is_refused_where_its_column_is_read():
 )
 def test_a_formula_reads_as_its_saved_value(saved, depth_km):
     assert events(with_formulas("=1+1", None, saved))[1].depth_km == depth_km
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from([None, 8.1, 123.45]),
+            st.sampled_from([None, 4.0, -0.25]),
+            st.sampled_from(["Norcia", "San Fernando", "5 km N of Forlì"]),
+        ),
+        min_size=1,
+    ),
+    st.sampled_from("<>"),
+    st.sampled_from("<>"),
+)
+def test_aligned_text_reads_back_whichever_way_its_names_and_cells_lean(rows, names, cells):
+    def line(side, time, *numbers, place):
+        padded = (f"{'' if number is None else number:{side}9}" for number in numbers)
+        return f"{time:20} {' '.join(padded)}  {place}\n"
+
+    text = line(names, "time", "lat", "lon", "depth", "mag", "rms", place="place")
+    for second, (depth, size, place) in enumerate(rows[:60]):
+        text += line(
+            cells, f"2016-08-24T01:36:{second:02}", 42.7, 13.2, depth, size, 0.3, place=place
+        )
+    try:
+        found = [(event.depth_km, event.magnitude, event.place) for event in events(text)]
+    except InvalidInput:
+        assert names != cells  # a cell that stands under no name cannot be placed
+    else:
+        assert found == rows[:60]
