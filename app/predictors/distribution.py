@@ -1,5 +1,6 @@
 """The distribution of a window's largest magnitude."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from app.seismology.arrays import Floats
-from app.seismology.windows import STEP, thresholds
+from app.seismology.windows import STEP, STEPS
 
 SURE_HAZARD = 3.0  # a probability of 0.95
 TEMPER = 4.0  # the part beyond it is taken as uncertain, with a gamma law of this shape
@@ -15,6 +16,8 @@ MAX_HAZARD = 16.0  # a probability of 0.9999999
 TAIL_STEPS = 20  # how far past the last threshold the slope of the last step is carried on
 FLATTEST_TAIL = -1.0  # of the log hazard per step; a b-value of 0.87
 LARGEST_MAGNITUDE = 9.5  # ever recorded
+
+_KNOTS = np.append(STEPS, STEPS[-1] + TAIL_STEPS * STEP)
 
 
 def probability_of(hazard: Floats) -> Floats:
@@ -36,7 +39,7 @@ class Distribution:
     mc: float
     hazard: Floats
 
-    @property
+    @cached_property
     def exceedance(self) -> Floats:
         """P(largest magnitude >= m) at each threshold."""
         return probability_of(self.hazard)
@@ -54,11 +57,12 @@ class Distribution:
         `share` is 0.05 or more, which keeps the hazard sought below SURE_HAZARD.
         """
         magnitudes, log_hazard = self._curve
-        wanted = np.log(-np.log1p((share - 1) * probability_of(self.hazard[0])))
+        wanted = math.log(-math.log1p((share - 1) * self.exceedance[0]))
         return min(float(np.interp(-wanted, -log_hazard, magnitudes)), LARGEST_MAGNITUDE)
 
     @cached_property
     def _curve(self) -> tuple[Floats, Floats]:
-        magnitudes, logs = thresholds(self.mc), np.log(self.hazard)
+        """Magnitudes and their log hazards: the thresholds, and one point far beyond."""
+        logs = np.log(self.hazard).tolist()
         far = logs[-1] + TAIL_STEPS * min(logs[-1] - logs[-2], FLATTEST_TAIL)
-        return np.append(magnitudes, magnitudes[-1] + TAIL_STEPS * STEP), np.append(logs, far)
+        return self.mc + _KNOTS, np.array([*logs, far])

@@ -34,6 +34,8 @@ class Catalog:
         """Sort columns into a catalog. Ties in time fall the same way whatever the input order."""
         times = np.asarray(time_us, np.int64)
         others = [np.asarray(c, np.float64) for c in (latitude, longitude, depth_km, magnitude)]
+        if len(times) < 2:
+            return cls(times, *others)
         order = times.argsort(kind="stable")  # linear on columns that are nearly in order
         if len(ties := np.flatnonzero(times[order[1:]] == times[order[:-1]])):
             tied = np.union1d(ties, ties + 1)

@@ -26,6 +26,8 @@ CONTEXT = (
 RECENT_EVENTS = 16
 PER_EVENT = ("age", "freshness", "magnitude", "depth", "near", "lasting", "wide", "distance")
 
+_NO_MARKS: Floats = np.empty((0, 8))
+
 
 class Scales(BaseModel, frozen=True, allow_inf_nan=False):
     """What is ordinary in a region, so that the features mean the same in every one."""
@@ -44,7 +46,7 @@ class Scales(BaseModel, frozen=True, allow_inf_nan=False):
             log_depth=depths.mean() if len(depths) else None,
             inflow_per_hour=(0.0,) * len(SUMMARIES),
         )
-        inflow = typical_inflow(catalog.time_us, _weights(_marks(catalog, 0, scales)))
+        inflow = typical_inflow(catalog.time_us, _weights(_marks(catalog, _NO_MARKS, scales)))
         return scales.model_copy(update={"inflow_per_hour": inflow})
 
 
@@ -56,11 +58,11 @@ class Features:
         self._sums = DecayedSums(1 / np.array([*MEMORY_HOURS.values()]), scales.inflow_per_hour)
         self._ordinary = self._summaries(np.array([0]))  # with no events, from the steady inflow
         self._time_us: Ints = np.empty(0, np.int64)
-        self._marks: Floats = np.empty((0, 8))
+        self._marks = _NO_MARKS
 
     def update(self, catalog: Catalog, first_changed: int = 0) -> None:
         """Follow a catalog that equals the last one given up to row `first_changed`."""
-        marks = _marks(catalog, first_changed, self._scales)
+        marks = _marks(catalog, self._marks[:first_changed], self._scales)
         self._time_us = catalog.time_us
         self._marks = with_room(self._marks, len(catalog))
         self._marks[first_changed : len(catalog)] = marks
@@ -88,16 +90,16 @@ class Features:
         return np.concatenate(summaries, axis=1)
 
 
-def _marks(catalog: Catalog, first: int, scales: Scales) -> Floats:
-    """Of each event from `first` on: magnitude, depth, three neighbour counts, and position."""
-    seen, own = catalog[max(first - NEIGHBOURS, 0) :], catalog[first:]
-    position = positions_km(seen.latitude, seen.longitude) / scales.size_km
-    skipped = len(seen) - len(own)
-    neighbours = neighbour_counts(seen.time_us, position, skipped)
-    ordinary_depth = np.nan if scales.log_depth is None else scales.log_depth
-    depth = np.nan_to_num(_log_depth(own.depth_km) - ordinary_depth)
+def _marks(catalog: Catalog, earlier: Floats, scales: Scales) -> Floats:
+    """Magnitude, depth, three neighbour counts and position of each event not in `earlier`."""
+    own, known = catalog[len(earlier) :], earlier[-NEIGHBOURS:, -3:]
+    position = positions_km(own.latitude, own.longitude) / scales.size_km
+    time_us = catalog.time_us[len(earlier) - len(known) :]
+    neighbours = neighbour_counts(time_us, np.concatenate([known, position]), len(known))
+    depth = _log_depth(own.depth_km) - (np.nan if scales.log_depth is None else scales.log_depth)
+    depth[np.isnan(depth)] = 0
     size = own.magnitude - scales.magnitude
-    return np.column_stack([size, depth, np.log1p(neighbours), position[skipped:]])
+    return np.column_stack([size, depth, np.log1p(neighbours), position])
 
 
 def _weights(marks: Floats) -> Floats:

@@ -66,11 +66,11 @@ def create_app() -> FastAPI:
         with Session(engine) as opened:
             yield opened
 
-    def latest(db: Session) -> Forecast:
+    def latest(db: Session) -> tuple[Forecast, int]:
         quakes = db.scalars(select(Quake).order_by(Quake.time_us.desc()).limit(RECENT_EVENTS))
         rows = [(q.time_us, q.latitude, q.longitude, q.depth_km, q.magnitude) for q in quakes]
         catalog = Catalog.of(*zip(*rows, strict=True))
-        return Forecaster(bundle, catalog).forecast(time.time_ns() // 1000)
+        return Forecaster(bundle, catalog).forecast(time.time_ns() // 1000), rows[0][0]
 
     @app.get("/empty")
     async def empty() -> dict[str, str]:
@@ -84,12 +84,12 @@ def create_app() -> FastAPI:
 
     @app.get("/v1/forecast")
     def forecast(db: Annotated[Session, Depends(session)]) -> dict[str, object]:
-        result = latest(db)
+        result, last_event_us = latest(db)
         exceedance = result.distributions["lstm"].exceedance
-        return {"probabilities": exceedance.tolist(), "last_event_us": result.last_event_us}
+        return {"probabilities": exceedance.tolist(), "last_event_us": last_event_us}
 
     @app.get("/v1/rules/fired")
     def fired(db: Annotated[Session, Depends(session)]) -> dict[str, object]:
-        return {"rules": latest(db).fired}
+        return {"rules": latest(db)[0].fired}
 
     return app
