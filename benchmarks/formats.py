@@ -39,7 +39,7 @@ def a_million(folder: Path) -> Iterator[Row]:
     }
     pl.DataFrame(invented).with_columns(writers.iso_time("time")).write_csv(folder / "in.csv")
     for words in ("convert", "in.csv"), ("import", "in.csv"), ("export",):
-        seconds, megabytes = _command(folder, *words)
+        seconds, megabytes = measured(folder, "quakecast", *words)
         if words[0] != "import":
             assert pl.scan_csv(folder / "out").select(pl.len()).collect().item() == MILLION
         job = f"quakecast {words[0]}, 1,000,000 simulated events as CSV"
@@ -48,13 +48,13 @@ def a_million(folder: Path) -> Iterator[Row]:
             yield Row(job, ours, unit, "the bound", bound, 1) if bounded else Row(job, ours, unit)
 
 
-def _command(folder: Path, *words: str) -> tuple[float, float]:
-    """The seconds and the peak memory of one run, start-up included."""
+def measured(folder: Path, program: str, *words: str) -> tuple[float, float]:
+    """The seconds and the peak megabytes of one run in `folder`, which writes to the file `out`."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("QUAKECAST_")}
     with (folder / "out").open("wb") as out:
         start = time.perf_counter()
         process = subprocess.Popen(
-            [sys.executable, "-m", "app", *words],
+            [Path(sys.executable).with_name(program), *words],
             cwd=folder,
             env=env | {"QUAKECAST_DATA_DIR": str(folder / "data")},
             stdout=out,

@@ -1,10 +1,6 @@
 """The ETAS likelihood beside the all-pairs sum, and `quakecast-train` on small and large input."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +8,7 @@ import numpy as np
 
 from app.predictors.bundle import find_bundle
 from app.seismology.times import DAY_US, HOUR_US
+from benchmarks.formats import measured
 from benchmarks.harness import Row, real_data, timed
 from benchmarks.peers import all_pairs
 from benchmarks.scale import write_catalog
@@ -59,10 +56,6 @@ def _likelihood() -> Iterator[Row]:
 
 
 def _command(folder: Path, job: str, words: str) -> Iterator[Row]:
-    line = [Path(sys.executable).with_name("quakecast-train"), *words.split()]
-    began, quiet = time.perf_counter(), subprocess.DEVNULL
-    process = subprocess.Popen(line, cwd=folder, stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, words
-    yield Row(f"quakecast-train {job}", time.perf_counter() - began)
-    yield Row(f"quakecast-train {job}: peak memory", usage.ru_maxrss / 1024, "MB")
+    seconds, megabytes = measured(folder, "quakecast-train", *words.split())
+    yield Row(f"quakecast-train {job}", seconds)
+    yield Row(f"quakecast-train {job}: peak memory", megabytes, "MB")
