@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -18,6 +17,13 @@ from app.formats.reader import read_events
 from benchmarks.harness import Row, Skipped, real_data, timed
 
 MILLION = 1_000_000
+# A child's peak memory starts at its parent's size, so commands get a small parent.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=open("out", "wb"), check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def rows() -> Iterator[Row]:
@@ -51,18 +57,15 @@ def a_million(folder: Path) -> Iterator[Row]:
 def measured(folder: Path, program: str, *words: str) -> tuple[float, float]:
     """The seconds and the peak megabytes of one run in `folder`, which writes to the file `out`."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("QUAKECAST_")}
-    with (folder / "out").open("wb") as out:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [Path(sys.executable).with_name(program), *words],
-            cwd=folder,
-            env=env | {"QUAKECAST_DATA_DIR": str(folder / "data")},
-            stdout=out,
-            stderr=subprocess.DEVNULL,
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, words
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    answer = subprocess.run(
+        [sys.executable, "-c", LAUNCHER, Path(sys.executable).with_name(program), *words],
+        cwd=folder,
+        env=env | {"QUAKECAST_DATA_DIR": str(folder / "data")},
+        capture_output=True,
+        check=True,
+    )
+    seconds, peak = map(float, answer.stdout.split())
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def beside_peers(folder: Path) -> Iterator[Row]:
