@@ -12,7 +12,7 @@ from app.errors import InvalidInput
 from app.predictors.distribution import probability_of
 from app.predictors.manifest import MODELS
 from app.predictors.rules import Kind
-from app.predictors.scoring import MIN_ACTIVE_WINDOWS, Scores, score
+from app.predictors.scoring import MIN_ACTIVE_WINDOWS, Gain, Scores, score
 from app.seismology.arrays import Floats, Ints
 from app.seismology.times import HOUR_US, rounded_up, to_datetime, to_us
 from app.services import forecast_log, outcomes
@@ -184,12 +184,15 @@ def _summary(scores: Scores, in_sample: int, label: str | None) -> str:
             f"had an event, and {MIN_ACTIVE_WINDOWS} are needed."
         )
     lstm = scores.models["lstm"]
-    constant, etas = (
-        "better than" if gain.low > 0 else "worse than" if gain.high < 0 else "about as well as"
-        for gain in (lstm.gain_over_constant, lstm.gain_over_etas)
-    )
+    constant, etas = _verdict(lstm.gain_over_constant), _verdict(lstm.gain_over_etas)
     caveat = f" {in_sample:,} of them were fitted on, which flatters the scores." * bool(in_sample)
     return (
-        f"{origin}Over {scores.windows:,} windows, the LSTM did {constant} a constant rate "
+        f"{origin}Over {scores.windows:,} windows, the LSTM {constant} a constant rate "
         f"and {etas} ETAS.{caveat}"
     )
+
+
+def _verdict(gain: Gain) -> str:
+    if gain.low > 0:
+        return "did better than"
+    return "did worse than" if gain.high < 0 else "could not be told apart from"
