@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 
-from app.formats.event import Event
+from app.formats.event import events_of
 from app.main import create_app
 from app.predictors.bundle import NETWORK, read_bundle, shipped_bundle, write_bundle
 from app.seismology.simulation import Seismicity
@@ -48,8 +48,7 @@ def simulated_events(bundle, days=100, end_us=NOW_US, seed=0):
     manifest = bundle.manifest
     process = Seismicity(manifest.area, manifest.mc, background_per_day=12)
     catalog = process.simulate(end_us - days * DAY_US, end_us, np.random.default_rng(seed))
-    rows = zip(*(column.tolist() for column in catalog.columns), strict=True)
-    return [Event(f"s{seed}-{number}", *row) for number, row in enumerate(rows)]
+    return events_of(catalog, f"s{seed}-")
 
 
 def store(service, events):

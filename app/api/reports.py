@@ -24,7 +24,7 @@ from app.formats import event as limits
 from app.formats.event import Event, derived_id
 from app.formats.options import ReadOptions
 from app.formats.reader import read_events
-from app.seismology.times import DAY_US, to_us
+from app.seismology.times import to_us
 from app.services import imports, ingestion
 from app.services.service import Service
 
@@ -74,7 +74,8 @@ class Report(BaseModel, extra="forbid", str_strip_whitespace=True, coerce_number
     @field_validator("time", "updated_at")
     @classmethod
     def _has_come(cls, moment: datetime | None, info: ValidationInfo) -> datetime | None:
-        leeway_us = limits.MAX_CLOCK_SKEW_US if info.field_name == "time" else DAY_US
+        is_origin = info.field_name == "time"
+        leeway_us = limits.MAX_CLOCK_SKEW_US if is_origin else limits.MAX_UPDATE_SKEW_US
         if moment and info.context and to_us(moment) > info.context["now_us"] + leeway_us:
             raise ValueError("Input lies in the future; check the clock and the time zone")
         return moment

@@ -18,7 +18,7 @@ from app.predictors.manifest import Manifest, ModelName
 from app.predictors.rules import Rule
 from app.seismology.arrays import Floats, Ints
 from app.seismology.indicators import INDICATORS
-from app.seismology.times import DAY_US, HOUR_US, SECOND_US, to_datetime, to_iso
+from app.seismology.times import DAY_US, HOUR_US, SECOND_US, rounded_up, to_datetime, to_iso
 from app.seismology.windows import thresholds
 from app.services import feeds, wording
 from app.services.cache import Region
@@ -99,7 +99,7 @@ def window_start(service: Service, at_us: int | None = None, known_us: int | Non
             f"at: {to_iso(at_us)} is in the future, and the events up to then are not known. "
             "To look further ahead, ask for more hours."
         )
-    return -(-at_us // SECOND_US) * SECOND_US
+    return rounded_up(at_us, SECOND_US)
 
 
 def forecast(
