@@ -64,15 +64,15 @@ def demo(tmp_path_factory):
     for name, catalog in {
         "catalog.csv": simulated(40, per_day=6),
         "italy.csv": simulated(60, start_us=17_060 * DAY_US),  # from 2016-09-16
-        "italy.csv.gz": simulated(200, per_day=6, start_us=15_666 * DAY_US),  # from 2012-11-22
-        "older.csv.gz": simulated(10, seed=1),
+        "italy.csv.gz": simulated(120, per_day=5, start_us=15_666 * DAY_US),  # from 2012-11-22
+        "older.csv.gz": alboran.simulate(0, 100 * DAY_US, np.random.default_rng(1)),
         "iberia.csv.gz": alboran.simulate(0, 2000 * DAY_US, np.random.default_rng(0)),
     }.items():
         table = pl.DataFrame(catalog.columns, ["time", "lat", "lon", "depth", "magnitude"])
         table = table.cast({"time": pl.Datetime("us", "UTC")})
         table.write_csv(folder / name, compression="gzip" if ".gz" in name else "uncompressed")
     with (folder / "events.xml").open("wb") as quakeml:
-        convert = [SCRIPTS / "quakecast", "convert", "catalog.csv", "--format", "quakeml"]
+        convert = [SCRIPTS / "quakecast", "convert", "iberia.csv.gz", "--format", "quakeml"]
         subprocess.run(convert, cwd=folder, stdout=quakeml, check=True)
     (folder / ".venv").symlink_to(SCRIPTS.parent)
     (folder / ".curlrc").write_text('noproxy = "*"\nfail-with-body\nno-progress-meter\n')
