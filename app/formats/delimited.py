@@ -12,7 +12,7 @@ from app.errors import InvalidInput, TooLarge
 from app.formats import aligned
 from app.formats.cells import Cells, check_length
 from app.formats.headers import MAX_COLUMNS, fields_named, is_header
-from app.formats.tables import JOINT, MAX_TITLE_LINES, implied_names, read_records
+from app.formats.tables import JOINT, LOST_LINE_ENDS, MAX_TITLE_LINES, implied_names, read_records
 
 MAX_LINE_LENGTH = 100_000
 _BATCH_CHARACTERS = 1 << 22
@@ -51,7 +51,7 @@ def _records(text: IO[str], chosen: Mapping[str, str]) -> Iterator[pl.DataFrame]
     while batch := text.readlines(_BATCH_CHARACTERS):
         check_length(done + len(batch))
         if max(map(len, batch)) > MAX_LINE_LENGTH:
-            raise TooLarge(f"a line is over {MAX_LINE_LENGTH:,} characters long")
+            raise TooLarge(f"a line is over {MAX_LINE_LENGTH:,} characters long; {LOST_LINE_ENDS}")
         if not separator:
             top = batch[:MAX_TITLE_LINES]
             separator, header = _layout(top, chosen)

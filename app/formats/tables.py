@@ -11,6 +11,7 @@ from app.formats.cells import Cells
 from app.formats.headers import MAX_COLUMNS, Header, fields_named, is_header, name_key, understand
 from app.formats.publishers import CONTRIBUTOR, is_fdsn_text, short_id, table_publisher
 
+LOST_LINE_ENDS = "`curl -d` drops line ends, and `--data-binary` keeps them"
 MAX_TITLE_LINES = 200
 FDSN_COLUMNS = (
     "EventID|Time|Latitude|Longitude|Depth/km|Author|Catalog|Contributor|ContributorID|MagType"
@@ -50,6 +51,8 @@ def read_records(
         raise NoHeader("the file is empty")
     start, names = _header_row(map(_cells, first["record"].head(MAX_TITLE_LINES)), chosen)
     rows = [_cells(record) for record in first["record"].slice(start, _SAMPLE_ROWS)]
+    if not rows and re.search(r"\d{4}.\d\d.\d\d", "".join(names)):
+        raise InvalidInput(f"the header and the events are on one line; {LOST_LINE_ENDS}")
     if "Catalog" in names and any(CONTRIBUTOR in row for row in rows):
         chosen = {"source": "Catalog", **chosen}
     try:

@@ -356,3 +356,8 @@ def test_aligned_text_reads_back_whichever_way_its_names_and_cells_lean(rows, na
         assert names != cells  # a cell that stands under no name cannot be placed
     else:
         assert found == rows[:60]
+
+
+def test_a_table_that_lost_its_line_ends_is_refused_and_not_read_as_empty():
+    with pytest.raises(InvalidInput, match="--data-binary"):
+        read_events(b"time,latitude,longitude,magnitude,id2024-05-01T12:30:00Z,42.8,13.1,1.8,a")
