@@ -1,8 +1,5 @@
 """Reading catalogs beside ObsPy and SeismoStats, and a million events in and out."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -14,16 +11,9 @@ import polars as pl
 
 from app.formats import writers
 from app.formats.reader import read_events
-from benchmarks.harness import Row, Skipped, real_data, timed
+from benchmarks.harness import Row, Skipped, measured, real_data, timed
 
 MILLION = 1_000_000
-# A child's peak memory starts at its parent's size, so commands get a small parent.
-LAUNCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=open("out", "wb"), check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 def rows() -> Iterator[Row]:
@@ -52,20 +42,6 @@ def a_million(folder: Path) -> Iterator[Row]:
         bounded = words[0] == "import"
         for ours, unit, bound in (seconds, "s", 60), (megabytes, "MB", 1000):
             yield Row(job, ours, unit, "the bound", bound, 1) if bounded else Row(job, ours, unit)
-
-
-def measured(folder: Path, program: str, *words: str) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one run in `folder`, which writes to the file `out`."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("QUAKECAST_")}
-    answer = subprocess.run(
-        [sys.executable, "-c", LAUNCHER, Path(sys.executable).with_name(program), *words],
-        cwd=folder,
-        env=env | {"QUAKECAST_DATA_DIR": str(folder / "data")},
-        capture_output=True,
-        check=True,
-    )
-    seconds, peak = map(float, answer.stdout.split())
-    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def beside_peers(folder: Path) -> Iterator[Row]:

@@ -1,6 +1,8 @@
 """A measurement, and the means to take one."""
 
 import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +10,14 @@ from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+
+# A child's peak memory starts at its parent's size, so commands get a small parent.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=open("out", "wb"), check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Skipped(Exception):
@@ -49,6 +59,20 @@ def timed(job: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
         answer = job()
         seconds.append(time.perf_counter() - start)
     return min(seconds), answer
+
+
+def measured(folder: Path, program: str, *words: str) -> tuple[float, float]:
+    """The seconds and the peak megabytes of one run in `folder`, which writes to the file `out`."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("QUAKECAST_")}
+    answer = subprocess.run(
+        [sys.executable, "-c", LAUNCHER, Path(sys.executable).with_name(program), *words],
+        cwd=folder,
+        env=env | {"QUAKECAST_DATA_DIR": str(folder / "data")},
+        capture_output=True,
+        check=True,
+    )
+    seconds, peak = map(float, answer.stdout.split())
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def real_data() -> Path:

@@ -8,8 +8,7 @@ import numpy as np
 
 from app.predictors.bundle import find_bundle
 from app.seismology.times import DAY_US, HOUR_US
-from benchmarks.formats import measured
-from benchmarks.harness import Row, real_data, timed
+from benchmarks.harness import Row, measured, real_data, timed
 from benchmarks.peers import all_pairs
 from benchmarks.scale import write_catalog
 from tests.catalogs import START_US, simulated
