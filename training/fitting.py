@@ -19,7 +19,7 @@ from app.seismology.area import Area
 from app.seismology.catalog import Catalog
 from app.seismology.features import Scales
 from app.seismology.indicators import NAMES, Indicators
-from app.seismology.times import DAY_US, HOUR_US, to_datetime, to_us
+from app.seismology.times import DAY_US, HOUR_US, rounded_up, to_datetime, to_us
 from app.seismology.windows import hourly_starts, largest_magnitudes
 from training.conversion import measure_conversion
 from training.dataset import build_dataset
@@ -191,8 +191,14 @@ def _end_us(catalog: Catalog, until_us: int | None) -> int:
 
 def _split_us(used: Catalog, start_us: int, end_us: int) -> int:
     """Where the held-out part begins: late in time, but with enough events before it."""
-    by_time = end_us - int(HELD_OUT_SHARE * (end_us - start_us))
-    return max(by_time, int(used.time_us[MIN_EVENTS // 2])) // HOUR_US * HOUR_US
+    by_time = (end_us - int(HELD_OUT_SHARE * (end_us - start_us))) // HOUR_US * HOUR_US
+    split_us = rounded_up(max(by_time, int(used.time_us[MIN_EVENTS // 2])), HOUR_US)
+    if end_us - split_us < DAY_US:
+        raise InvalidInput(
+            f"fewer than {MIN_EVENTS // 2} events precede the catalog's last day, so nothing can "
+            "be held out. Give a longer catalog."
+        )
+    return split_us
 
 
 def _lost_to_etas(held_out: Evaluation) -> bool:

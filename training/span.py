@@ -9,7 +9,8 @@ from app.predictors.manifest import Span
 from app.seismology.arrays import Floats
 from app.seismology.catalog import Catalog
 from app.seismology.declustering import gardner_knopoff
-from app.seismology.times import DAY_US, YEAR_US, to_datetime
+from app.seismology.times import DAY_US, HOUR_US, YEAR_US, to_datetime
+from training.normal import longest_silence_hours
 
 SHORTEST_PERIOD_US = 30 * DAY_US
 MAINSHOCKS_PER_PERIOD = 10
@@ -19,6 +20,8 @@ MIN_KEPT_EVENTS = 500
 SIGNIFICANCE = 1e-4  # strict, because the likeliest step is picked before it is tested
 RATE_FACTOR = 1.8
 MEAN_MAGNITUDE_STEP = 0.15
+HOLE_SILENCES = 5  # a hole is this many times the longest believable silence, and at least a month
+CUT = "Earlier events serve as history only."
 
 
 class Step(NamedTuple):
@@ -27,11 +30,12 @@ class Step(NamedTuple):
 
 
 def choose_span(catalog: Catalog, *, end_us: int) -> Span:
-    """The stretch since the last lasting step in the rate of events or the size of mainshocks.
+    """The stretch since the last hole, and the last lasting step in rate or mainshock size.
 
     Medians over periods, and asking that mainshocks show it, keep an aftershock sequence from
     passing for a step.
     """
+    catalog, reason = _after_holes(catalog)
     mainshocks = catalog[gardner_knopoff(catalog)]
     start_us = int(catalog.time_us[0])
     total_us = end_us - start_us
@@ -44,16 +48,27 @@ def choose_span(catalog: Catalog, *, end_us: int) -> Span:
     periods = np.array([np.diff(before), counts, mean_magnitude])
     enough_after = (end_us - edges >= MIN_KEPT_US) & (len(catalog) - before >= MIN_KEPT_EVENTS)
 
-    first, reason = 0, "The whole catalog: no step in its rate or completeness calls for a cut."
+    first = 0
     while step := _step(periods[:, first:], int(enough_after.sum()) - first):
         first += step.period
         start_us = int(edges[first]) // DAY_US * DAY_US
-        reason = (
-            f"Around {to_datetime(start_us):%B %Y} {step.change}, as when a network changes. "
-            "Earlier events serve as history only."
-        )
+        month = f"{to_datetime(start_us):%B %Y}"
+        reason = f"Around {month} {step.change}, as when a network changes. {CUT}"
     events = len(catalog.between(start_us, end_us))
     return Span(start=to_datetime(start_us), end=to_datetime(end_us), events=events, reason=reason)
+
+
+def _after_holes(catalog: Catalog) -> tuple[Catalog, str]:
+    """Without a few historical events, or whatever precedes a long outage, if enough remains."""
+    shortest_us = max(SHORTEST_PERIOD_US, HOLE_SILENCES * longest_silence_hours(catalog) * HOUR_US)
+    for row in np.flatnonzero(np.diff(catalog.time_us) > shortest_us)[::-1]:
+        rest, (began, ended) = catalog[row + 1 :], map(to_datetime, catalog.time_us[row : row + 2])
+        if (
+            len(rest) >= max(len(catalog) / 3, MIN_KEPT_EVENTS)
+            and np.ptp(rest.time_us) > shortest_us
+        ):
+            return rest, f"The catalog is empty from {began:%Y-%m-%d} to {ended:%Y-%m-%d}. {CUT}"
+    return catalog, "The whole catalog: no step in its rate or completeness calls for a cut."
 
 
 def _step(periods: Floats, latest: int) -> Step | None:

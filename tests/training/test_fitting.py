@@ -61,6 +61,7 @@ def test_a_bundle_depends_on_the_seed_and_on_nothing_after_until():
     [
         (simulated(40)[:150], r"only \d+ events reach M1.5; a fit needs 200"),
         (simulated(10, per_day=50), r"cover only \d+.\d days"),
+        (events(0, 3.0) + events(99 * DAY_US + np.arange(300), 2.0), "nothing can be held out"),
         (events(np.arange(300) * DAY_US, 2.0), "every event has magnitude 2"),
     ],
 )

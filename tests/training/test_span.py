@@ -32,3 +32,9 @@ def test_a_great_sequence_is_not_taken_for_a_change():
     process, rng = Seismicity(APENNINES, 1.5, 1), np.random.default_rng(0)
     catalog = STEADY + process.with_aftershocks(events(CHANGE_US, 7.0), END_US, rng)
     assert choose_span(catalog, end_us=END_US).events == len(catalog)
+
+
+def test_a_historical_event_does_not_stretch_the_span():
+    span = choose_span(events(START_US - 9000 * DAY_US, 6.0) + STEADY, end_us=END_US)
+    assert (to_us(span.start), span.events) == (STEADY.time_us[0], len(STEADY))
+    assert "empty from 1986" in span.reason
