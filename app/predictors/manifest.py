@@ -48,7 +48,7 @@ class Evaluation(BaseModel, frozen=True):
 
 
 class LearningCurve(BaseModel, frozen=True):
-    """One member of the ensemble: its gain over ETAS after each epoch, in nats per active hour."""
+    """A member's gain over ETAS by epoch, in nats per active hour, simulated drift included."""
 
     training: list[float]
     validation: list[float]
