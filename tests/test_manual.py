@@ -121,7 +121,7 @@ def test_the_commands_that_are_not_run_or_stand_in_the_text_have_real_options(pa
     for command in in_text + not_run:
         if call := re.search(r"(?:^|exec api )(quakecast|quakecast-train) (.*)", command, re.S):
             parser, words = typer.main.get_command(PARSERS[call[1]]), shlex.split(call[2])
-            while hasattr(parser, "commands") and words:
+            while hasattr(parser, "commands") and words and words[0] != "--help":
                 parser = parser.commands[words.pop(0)]
             known = {name for each in parser.params for name in each.opts + each.secondary_opts}
             used = {word.split("=")[0] for word in words if word.startswith("--")}
