@@ -78,10 +78,8 @@ def build_dataset(
             real=np.full(len(starts_us), weight == 1),
         )
 
-    span, earlier = (
-        (start_us, end_us),
-        (max(int(catalog.time_us[0]), start_us - EARLIER_US), start_us),
-    )
+    span = start_us, end_us
+    earlier = max(int(catalog.time_us[0]), start_us - EARLIER_US), start_us
     parts = [windows(catalog, etas, scales, span, 1)]
     if np.ptp(earlier) > YEAR_US:
         parts.append(windows(catalog, etas, scales, earlier, EARLIER_WEIGHT))

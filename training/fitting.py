@@ -1,5 +1,6 @@
 """From a catalog to a bundle."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +17,7 @@ from app.predictors.profile import Profile
 from app.predictors.tree import ModelTree
 from app.seismology import magnitudes
 from app.seismology.area import Area
-from app.seismology.catalog import Catalog
+from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.features import Scales
 from app.seismology.indicators import NAMES, Indicators
 from app.seismology.times import DAY_US, HOUR_US, rounded_up, to_datetime, to_us
@@ -176,9 +177,8 @@ def _require_enough(catalog: Catalog, mc: float | None, until_us: int | None) ->
 
 def _completeness(catalog: Catalog) -> float:
     """Mc of the later half of the events, as the network is now, raised to a whole tenth."""
-    return float(
-        np.ceil(10 * magnitudes.completeness(catalog.magnitude[len(catalog) // 2 :]) - 1e-6) / 10
-    )
+    found = magnitudes.completeness(catalog.magnitude[len(catalog) // 2 :])
+    return math.ceil(10 * (found - MAGNITUDE_TOLERANCE)) / 10
 
 
 def _end_us(catalog: Catalog, until_us: int | None) -> int:

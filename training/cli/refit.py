@@ -6,7 +6,10 @@ import typer
 
 from training.cli.options import Seed
 
+commands = typer.Typer()
 
+
+@commands.command(epilog="Example: quakecast-train refit --region italy")
 def refit(
     name: Annotated[
         str | None, typer.Option("--region", help="Needed only if there are several.")
