@@ -4,6 +4,7 @@ import gc
 import math
 import sys
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -14,6 +15,8 @@ from app.seismology.times import to_us
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from app.formats.options import ReadOptions
+    from app.formats.reader import Reading
     from app.seismology.area import Area
 
 
@@ -39,6 +42,16 @@ def progress() -> "Progress":
 
     columns = *Progress.get_default_columns()[:-1], TimeElapsedColumn()
     return Progress(*columns, console=Console(stderr=True))
+
+
+def read(files: list[Path], options: "ReadOptions") -> "Reading":
+    """Read catalog files, and say on standard error which rows were skipped."""
+    from app.formats.reader import read_events
+
+    reading = read_events(files, options)
+    if reading.notice:
+        typer.echo(reading.notice, err=True)
+    return reading
 
 
 def box(text: str) -> "Area":

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from app.formats.writers import iso_time
 from app.predictors.forecaster import Forecaster
 from app.seismology.windows import hourly_starts, thresholds
 
@@ -15,6 +16,6 @@ def write_backtest(
     starts_us = hourly_starts(start_us, end_us)
     names = [f"p_ge_{magnitude}" for magnitude in thresholds(forecaster.bundle.manifest.mc)]
     table = pl.DataFrame(forecaster.exceedance(starts_us, hours)[model], schema=names, orient="row")
-    table.insert_column(0, pl.Series("start", starts_us, pl.Datetime("us")))
-    table.write_csv(path, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ")
+    table.insert_column(0, pl.Series("start", starts_us))
+    table.with_columns(iso_time("start")).write_csv(path)
     return len(table)

@@ -12,7 +12,7 @@ from app.seismology.catalog import Catalog
 from app.seismology.compiled import compiled
 from app.seismology.decay import GRID_PER_HOUR, RATES_PER_HOUR, omori_weights, typical_inflow
 from app.seismology.times import HOUR_US
-from app.seismology.windows import STEP, STEPS, thresholds_reached
+from app.seismology.windows import STEP, counts_reaching, thresholds_reached
 
 # Parameters travel as (log mu, log k, log c, p, alpha).
 BOUNDS = ((-15, 12), (-14, 3), (-7, 3), (0.5, 2.5), (0, 2.6))
@@ -131,6 +131,6 @@ def _maximise(
 
 def _shares_reaching(magnitudes: Floats, mc: float) -> Floats:
     """The observed share of events at each threshold, passing into a power law as they thin out."""
-    counts = (thresholds_reached(magnitudes, mc)[:, None] > np.arange(len(STEPS))).sum(axis=0)
+    counts = counts_reaching(magnitudes, mc)
     steps = (counts[1:] + PRIOR_EVENTS * 10**-STEP) / (counts[:-1] + PRIOR_EVENTS)
     return np.append(1, steps.cumprod())

@@ -65,7 +65,7 @@ def fit(
     progress("Finding the area, Mc and span")
     catalog = catalog.between(None, until_us)
     if area:
-        catalog = catalog[area.contains(catalog.latitude, catalog.longitude)]
+        catalog = catalog.inside(area)
     _require_enough(catalog, mc, until_us)
     mc = _completeness(catalog) if mc is None else mc
     catalog = catalog.reaching(mc)
@@ -186,7 +186,7 @@ def _end_us(catalog: Catalog, until_us: int | None) -> int:
     last_us = int(catalog.time_us[-1])
     if until_us is not None and until_us - last_us <= longest_silence_hours(catalog) * HOUR_US:
         return until_us
-    return (last_us // HOUR_US + 1) * HOUR_US
+    return rounded_up(last_us + 1, HOUR_US)
 
 
 def _split_us(used: Catalog, start_us: int, end_us: int) -> int:

@@ -7,10 +7,9 @@ from app.seismology.catalog import Catalog
 from app.seismology.times import HOUR_US
 from app.seismology.windows import (
     HORIZONS_HOURS,
-    STEPS,
+    counts_reaching,
     hourly_starts,
     largest_magnitudes,
-    thresholds_reached,
 )
 
 PRIOR_WINDOWS = 10
@@ -29,8 +28,7 @@ def normal_hazard(
     hazards = []
     for hours in HORIZONS_HOURS:
         starts_us = hourly_starts(start_us, end_us, hours)
-        classes = thresholds_reached(largest_magnitudes(catalog, starts_us, hours), mc)
-        reached = (classes[:, None] > np.arange(len(STEPS))).sum(axis=0) / hours
+        reached = counts_reaching(largest_magnitudes(catalog, starts_us, hours), mc) / hours
         windows = len(starts_us) / hours
         observed = -np.log1p(-reached / (windows + 0.5)) * windows
         hazard = [max(observed[0], 0.5)]

@@ -7,7 +7,8 @@ import orjson
 from fastapi import APIRouter, Path
 from pydantic import BaseModel, Field
 
-from app.api.dependencies import NO_NUL, Limit, Served
+from app.api.dependencies import Limit, Served
+from app.formats.event import NO_NUL
 from app.seismology.times import to_datetime
 from app.services import subscriptions
 from app.services.crossings import Phase

@@ -11,12 +11,10 @@ from fastapi.openapi.models import Example
 from pydantic import BaseModel, WrapValidator
 
 from app.errors import InvalidInput
-from app.formats.event import MAX_ID_LENGTH
+from app.formats.event import MAX_ID_LENGTH, NO_NUL
 from app.seismology.times import SECOND_US, to_datetime, to_us
 from app.services.paging import MAX_PAGE
 from app.services.service import Service
-
-NO_NUL = r"^[^\x00]*$"  # PostgreSQL cannot hold that character in text
 
 
 async def _service(request: Request) -> Service:

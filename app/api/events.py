@@ -50,5 +50,5 @@ def get_event(service: Served, id: EventId, known_at: KnownAt = None) -> EventHi
 def withdraw_event(service: Served, id: EventId) -> None:
     """Withdraw an event. Its revisions stay on record, and a newer report restores it."""
     events.history(service, id)
-    with service.database.write() as write:
+    with service.database.write(only_events=True) as write:
         ingestion.withdraw(write, [Withdrawal(id)])

@@ -19,9 +19,9 @@ from pydantic import (
 )
 
 from app.api.batching import Batcher
-from app.api.dependencies import NO_NUL, Served, Time, as_json, us
+from app.api.dependencies import Served, Time, as_json, us
 from app.formats import event as limits
-from app.formats.event import Event, derived_id
+from app.formats.event import NO_NUL, Event, derived_id
 from app.formats.options import ReadOptions
 from app.formats.reader import read_events
 from app.seismology.times import to_us

@@ -54,7 +54,6 @@ def replay(
     from pydantic import SecretStr
 
     from app import logs
-    from app.formats.reader import read_events
     from app.main import create_app
     from app.predictors.bundle import find_bundle
     from app.services.jobs import Job
@@ -65,9 +64,7 @@ def replay(
     if data_dir and data_dir.is_dir() and any(data_dir.iterdir()):
         raise InvalidInput(f"--data-dir: {data_dir} is not empty; a replay needs its own folder")
     checked = find_bundle(bundle)
-    reading = read_events(files, ReadOptions.of(column, day_first, skip_bad_rows))
-    if reading.notice:
-        typer.echo(reading.notice, err=True)
+    reading = terminal.read(files, ReadOptions.of(column, day_first, skip_bad_rows))
     name = region or "-".join(re.findall("[A-Za-z0-9]+", Path(bundle).stem))[:64] or "replay"
 
     with ExitStack() as stack:

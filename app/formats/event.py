@@ -18,6 +18,7 @@ MAX_CLOCK_SKEW_US = 5 * MINUTE_US  # how far in the future an origin time may li
 MAX_UPDATE_SKEW_US = DAY_US  # and an update time, which outranks every revision until then
 MAX_ID_LENGTH = 255
 MAX_TEXT_LENGTH = 500
+NO_NUL = r"^[^\x00]*$"  # PostgreSQL cannot hold that character in text
 
 
 class Event(NamedTuple):

@@ -14,7 +14,7 @@ from app.predictors.rules import Rule, fired
 from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.features import CONTEXT, Features
-from app.seismology.indicators import NAMES, Indicators
+from app.seismology.indicators import Indicators, named
 from app.seismology.live_catalog import LiveCatalog
 from app.seismology.windows import batches, horizon_index
 
@@ -59,7 +59,7 @@ class Forecaster:
         starts_us = np.array([start_us])
         context, hazards = self._hazards(starts_us, hours)
         values = self.indicators.at(starts_us)
-        indicators = dict(zip(NAMES, values[0].tolist(), strict=True))
+        indicators = named(values[0])
         mc = self.bundle.manifest.mc
         return Forecast(
             start_us=start_us,
@@ -92,5 +92,4 @@ class Forecaster:
     def _counted(self, catalog: Catalog) -> Catalog:
         if not len(catalog):
             return catalog
-        large = catalog.reaching(self.bundle.manifest.mc)
-        return large[self.bundle.manifest.area.contains(large.latitude, large.longitude)]
+        return catalog.reaching(self.bundle.manifest.mc).inside(self.bundle.manifest.area)

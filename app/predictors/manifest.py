@@ -89,8 +89,4 @@ class Manifest(BaseModel, frozen=True, allow_inf_nan=False):
 
     def normal(self, hours: int) -> Distribution:
         """The largest magnitude of any window of the fitted span, knowing nothing else."""
-        return self._normals[horizon_index(hours)]
-
-    @cached_property
-    def _normals(self) -> list[Distribution]:
-        return [Distribution(self.mc, np.array(hazard)) for hazard in self.normal_hazard]
+        return Distribution(self.mc, np.array(self.normal_hazard[horizon_index(hours)]))

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from app.seismology.arrays import Floats, Ints
 from app.seismology.times import DAY_US
-from app.seismology.windows import thresholds, thresholds_reached
+from app.seismology.windows import counts_reaching, thresholds, thresholds_reached
 
 SCORED = 7  # thresholds, Mc to Mc + 3
 LARGE = 3  # the first threshold of the scores for large events, Mc + 1.5
@@ -76,7 +76,7 @@ def score(
     if active < MIN_ACTIVE_WINDOWS:
         return Scores(windows=len(classes), active_windows=active, models={})
 
-    blocks = time_blocks(starts_us)
+    blocks = _time_blocks(starts_us)
     scored = {name: exceedance[:, :SCORED] for name, exceedance in exceedances.items()}
     gains = _gains(scored, classes, blocks)
     large_classes = np.maximum(classes - LARGE, 0)
@@ -101,7 +101,7 @@ def gain(
     """The gain of one exceedance over another; None if too few windows had an event."""
     classes = np.minimum(thresholds_reached(largest, mc), SCORED)
     scored = {"ours": ours[:, :SCORED], "theirs": theirs[:, :SCORED]}
-    return _gains(scored, classes, time_blocks(starts_us)).get(("ours", "theirs"))
+    return _gains(scored, classes, _time_blocks(starts_us)).get(("ours", "theirs"))
 
 
 def log_scores(exceedance: Floats, classes: Ints) -> Floats:
@@ -111,14 +111,14 @@ def log_scores(exceedance: Floats, classes: Ints) -> Floats:
 
 
 def counts(exceedance: Floats, largest: Floats, *, mc: float) -> list[Count]:
-    reached = thresholds_reached(largest, mc)
+    observed = counts_reaching(largest, mc)
     return [
-        Count(magnitude=m, forecast=exceedance[:, k].sum(), observed=int((reached > k).sum()))
+        Count(magnitude=m, forecast=exceedance[:, k].sum(), observed=int(observed[k]))
         for k, m in enumerate(thresholds(mc)[:SCORED])
     ]
 
 
-def time_blocks(starts_us: Ints) -> Ints:
+def _time_blocks(starts_us: Ints) -> Ints:
     """Number the windows by block of time. Hours of one sequence are not independent."""
     elapsed_us = starts_us - starts_us[:1]
     block_us = min(LONGEST_BLOCK_US, np.abs(elapsed_us).max(initial=0) // MIN_BLOCKS + 1)

@@ -1,12 +1,15 @@
 """Earthquakes as columns."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from app.seismology.arrays import Flags, Floats, Ints
+
+if TYPE_CHECKING:
+    from app.seismology.area import Area
 
 # M2.3 reaches a threshold of 23 * 0.1, also after a trip through float32.
 MAGNITUDE_TOLERANCE = 1e-6
@@ -64,3 +67,6 @@ class Catalog:
 
     def reaching(self, magnitude: float) -> Self:
         return self[self.magnitude >= magnitude - MAGNITUDE_TOLERANCE]
+
+    def inside(self, area: "Area") -> Self:
+        return self[area.contains(self.latitude, self.longitude)]

@@ -60,6 +60,11 @@ INDICATORS = (
 NAMES = tuple(indicator.name for indicator in INDICATORS)
 
 
+def named(values: Floats) -> dict[str, float]:
+    """One row of `Indicators.at`, by name."""
+    return dict(zip(NAMES, values.tolist(), strict=True))
+
+
 class Indicators:
     """INDICATORS at any time, for a catalog that is already cut to an area and to Mc."""
 

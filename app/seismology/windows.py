@@ -41,6 +41,12 @@ def thresholds_reached(magnitudes: Floats, mc: float) -> Ints:
     return np.where(np.isnan(magnitudes), 0, reached)
 
 
+def counts_reaching(magnitudes: Floats, mc: float) -> Ints:
+    """How many of the magnitudes reach each threshold."""
+    reached = thresholds_reached(magnitudes, mc)[:, None] > np.arange(len(STEPS))
+    return np.asarray(reached.sum(axis=0))
+
+
 def interpolation_weights(knots: Sequence[float]) -> Floats:
     """`(knots, thresholds)`: turns values at some magnitudes above Mc into one per threshold."""
     return np.array([np.interp(STEPS, knots, row) for row in np.eye(len(knots))])

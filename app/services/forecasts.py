@@ -93,7 +93,7 @@ def window_start(service: Service, at_us: int | None = None, known_us: int | Non
     now_us = service.clock()
     if at_us is None:
         moment_us = now_us if known_us is None else min(known_us, now_us)
-        return (moment_us // SECOND_US + 1) * SECOND_US
+        return rounded_up(moment_us + 1, SECOND_US)
     if at_us > now_us + MAX_CLOCK_SKEW_US:
         raise InvalidInput(
             f"at: {to_iso(at_us)} is in the future, and the events up to then are not known. "

@@ -29,7 +29,7 @@ def import_events(
     """Store what was read in one transaction. `advance` is told of each part's size."""
     outcomes: Counter[str] = Counter()
     remaining = iter(reading)
-    with service.database.write(long=True) as write:
+    with service.database.write(long=True, only_events=True) as write:
         while part := list(islice(remaining, EVENTS_AT_ONCE)):
             ledger = ingestion.Ledger.of(write, part)
             _refuse_reused_ids(ledger, part)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from app.predictors.manifest import MODELS, Manifest
 from app.seismology.catalog import MAGNITUDE_TOLERANCE
-from app.seismology.times import HOUR_US, MINUTE_US, SECOND_US, to_datetime
+from app.seismology.times import HOUR_US, MINUTE_US, SECOND_US, rounded_up, to_datetime
 from app.seismology.windows import STEPS
 from app.services import forecasts
 from app.services.cache import CONVERSION_MARGIN
@@ -91,7 +91,7 @@ def _due(
     """The region, start and trigger of each record that is owed."""
     if not (manifests := service.regions.manifests()):
         return
-    hour_us, next_second_us = now_us // HOUR_US * HOUR_US, (now_us // SECOND_US + 1) * SECOND_US
+    hour_us, next_second_us = now_us // HOUR_US * HOUR_US, rounded_up(now_us + 1, SECOND_US)
     since_us = now_us - RECENT_US
     latest = log.latest(connection, since_us)
     smallest = min(manifest.mc for manifest in manifests.values()) + LARGE - CONVERSION_MARGIN

@@ -6,12 +6,13 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter
 
 from app.errors import InvalidInput
+from app.formats.event import NO_NUL
 
 DEFAULT_PAGE = 1000
 MAX_PAGE = 10_000
 
 Position = tuple[
-    Annotated[int, Field(gt=-(2**62), lt=2**62)], Annotated[str, Field(pattern=r"^[^\x00]*$")]
+    Annotated[int, Field(gt=-(2**62), lt=2**62)], Annotated[str, Field(pattern=NO_NUL)]
 ]
 _POSITION: TypeAdapter[Position] = TypeAdapter(Position)
 

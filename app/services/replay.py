@@ -84,8 +84,7 @@ def open_replay(
     if not start_us < end_us <= system_clock():
         raise InvalidInput("--end must be later than --start, and not in the future")
     manifest, catalog = bundle.manifest, reading.catalog()
-    played = catalog.between(start_us, end_us).reaching(manifest.mc)
-    if not manifest.area.contains(played.latitude, played.longitude).any():
+    if not len(catalog.between(start_us, end_us).reaching(manifest.mc).inside(manifest.area)):
         span = " to ".join(map(to_iso, catalog.time_us[[0, -1]])) if len(catalog) else "nothing"
         raise InvalidInput(
             f"no event between --start and --end reaches M{manifest.mc:g} inside the bundle's "

@@ -13,8 +13,7 @@ from app.formats.event import Event
 from app.predictors.manifest import Manifest
 from app.predictors.rules import Kind, MagnitudeClass, Rule, Tally, fired
 from app.predictors.trials import Trials
-from app.seismology.arrays import Floats
-from app.seismology.indicators import NAMES
+from app.seismology.indicators import NAMES, named
 from app.seismology.silences import unobserved
 from app.seismology.times import HOUR_US, to_datetime, to_us
 from app.services import events, feeds, forecasts, paging
@@ -144,7 +143,7 @@ def history(
         time, magnitude = to_datetime(trials.time_us[row]), trials.magnitude[row]
         return Firing(
             time=time,
-            values=FiredRule.of(rule, _named(trials.values[row])).values,
+            values=FiredRule.of(rule, named(trials.values[row])).values,
             outcome="pending" if not settled[row] else "hit" if hit[row] else "miss",
             magnitude=magnitude if settled[row] and not math.isnan(magnitude) else None,
             period=_period(manifest, time),
@@ -178,7 +177,7 @@ def of_event(service: Service, event_id: str, name: str | None) -> EventRules:
             note = NOT_A_FORECAST if len(own.time_us) else NOT_A_MAINSHOCK
             matched = [
                 MatchedRule(
-                    **vars(FiredRule.of(rule, _named(own.values[0]))),
+                    **vars(FiredRule.of(rule, named(own.values[0]))),
                     hit=bool(own.in_class(rule.magnitude_from, rule.magnitude_below)[0]),
                 )
                 for rule in region.bundle.rules
@@ -189,12 +188,8 @@ def of_event(service: Service, event_id: str, name: str | None) -> EventRules:
 
 
 def _fired(region: Region, start_us: int) -> list[FiredRule]:
-    values = _named(region.forecaster.indicators.at([start_us])[0])
+    values = named(region.forecaster.indicators.at([start_us])[0])
     return [FiredRule.of(rule, values) for rule in fired(region.bundle.rules, values)]
-
-
-def _named(values: Floats) -> dict[str, float]:
-    return dict(zip(NAMES, values.tolist(), strict=True))
 
 
 def _find(region: Region, rule_id: str) -> Rule:

@@ -25,7 +25,7 @@ def write_card(path: Path, bundle: Bundle, catalog: Catalog, evaluation: Evaluat
     manifest = bundle.manifest
     is_rehearsal = evaluation == manifest.held_out
     catalog = catalog.between(None, to_us(max(manifest.span.end, evaluation.end)))
-    local = catalog[manifest.area.contains(catalog.latitude, catalog.longitude)]
+    local = catalog.inside(manifest.area)
     forecaster = Forecaster(bundle, local)
     period = manifest.span if is_rehearsal else evaluation
     with styled():

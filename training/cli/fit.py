@@ -8,7 +8,7 @@ import typer
 from app import terminal
 from app.errors import InvalidInput
 from app.formats.options import Column, DayFirst, ReadOptions, SkipBadRows
-from training.cli.options import Seed, read, require_writable
+from training.cli.options import Seed, require_writable
 
 if TYPE_CHECKING:
     from app.seismology.catalog import Catalog
@@ -63,7 +63,7 @@ def fit(
     outline = None if area is None else terminal.box(area)
     options = ReadOptions.of(column, day_first, skip_bad_rows)
     catalog, commonest_type = _from_files(files, options) if files else _from_database()
-    other_scale = read(convert_from, ReadOptions()) if convert_from else None
+    other_scale = terminal.read(convert_from, ReadOptions()) if convert_from else None
 
     from training import fitting
     from training.card import write_card
@@ -96,7 +96,7 @@ def fit(
 
 
 def _from_files(files: list[Path], options: ReadOptions) -> tuple["Catalog", str | None]:
-    reading = read(files, options)
+    reading = terminal.read(files, options)
     commonest = reading.earthquakes["magnitude_type"].drop_nulls().mode()
     return reading.catalog(), min(commonest, default=None)
 

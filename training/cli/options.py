@@ -2,27 +2,14 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from app.errors import InvalidInput
-from app.formats.options import ReadOptions
-
-if TYPE_CHECKING:
-    from app.formats.reader import Reading
 
 Seed = Annotated[int, typer.Option(min=0, max=2**32, help="Seed of the random numbers.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]
-
-
-def read(files: list[Path], options: ReadOptions) -> "Reading":
-    from app.formats.reader import read_events
-
-    reading = read_events(files, options)
-    if reading.notice:
-        typer.echo(reading.notice, err=True)
-    return reading
 
 
 def require_writable(path: Path, inputs: list[Path]) -> None:

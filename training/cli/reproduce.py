@@ -7,8 +7,8 @@ import typer
 
 from app.errors import InvalidInput
 from app.formats.options import Column, DayFirst, Files, ReadOptions, SkipBadRows
-from app.terminal import box, numbers
-from training.cli.options import Json, Seed, read
+from app.terminal import box, numbers, read
+from training.cli.options import Json, Seed
 
 if TYPE_CHECKING:
     from training.papers.report import Report
@@ -53,8 +53,9 @@ def rules(
     """Association rules and an M5P tree on mainshocks (Martínez-Álvarez and others)."""
     from training.papers.rules import reproduce
     from training.papers.rules_report import report
+    from training.rules import MAINSHOCK_CLASSES
 
-    medium, large = threshold + 0.5, threshold + 1.4
+    medium, large = (threshold + above for above in MAINSHOCK_CLASSES[1:])
     if classes is not None:
         medium, large = numbers(classes, 2, "--classes takes MEDIUM,LARGE, such as 3.5,4.4")
     if not threshold < medium < large:

@@ -7,9 +7,9 @@ import typer
 
 from app.errors import InvalidInput
 from app.formats.options import Column, DayFirst, Files, ReadOptions, SkipBadRows
-from app.seismology.times import DAY_US, HOUR_US, YEAR_US, to_iso, to_us
-from app.terminal import time_option
-from training.cli.options import Json, read, require_writable
+from app.seismology.times import DAY_US, HOUR_US, YEAR_US, rounded_up, to_iso, to_us
+from app.terminal import read, time_option
+from training.cli.options import Json, require_writable
 
 if TYPE_CHECKING:
     from app.predictors.forecaster import Forecaster
@@ -116,7 +116,7 @@ def _period(
     manifest, time_us = forecaster.bundle.manifest, forecaster.catalog.time_us
     fitted_us, first_us, last_us = to_us(manifest.span.end), int(time_us[0]), int(time_us[-1])
     start_us = max(fitted_us, first_us // DAY_US * DAY_US) if start_us is None else start_us
-    end_us = (last_us // HOUR_US + 1) * HOUR_US if end_us is None else end_us
+    end_us = rounded_up(last_us + 1, HOUR_US) if end_us is None else end_us
     period = f"from {to_iso(start_us)} to {to_iso(end_us)}"
     if end_us - start_us < hours * HOUR_US:
         raise InvalidInput(f"no window of {hours} h fits {period}; check --start and --end.")

@@ -17,6 +17,7 @@ from app.predictors.runtime import open_session
 from app.seismology.arrays import Flags, Floats
 from app.seismology.catalog import Catalog
 from app.seismology.times import DAY_US, HOUR_US
+from app.seismology.windows import largest_magnitudes
 from training.export import to_onnx
 
 PUBLISHED = {"error_1h": 0.003, "training_error_1h": 0.002}
@@ -118,10 +119,8 @@ def window_maxima(catalog: Catalog, window_us: int) -> Floats:
     """The largest magnitude of each UTC hour or day from the first event on; NaN if it had none."""
     if not len(catalog):
         return np.zeros(0)
-    windows = catalog.time_us // window_us - catalog.time_us[0] // window_us
-    maxima = np.full(windows[-1] + 1, np.nan)
-    np.fmax.at(maxima, windows, catalog.magnitude)
-    return maxima
+    first, last = catalog.time_us[[0, -1]] // window_us
+    return largest_magnitudes(catalog, np.arange(first, last + 1) * window_us, window_us // HOUR_US)
 
 
 def held(maxima: Floats) -> Floats:

@@ -82,7 +82,7 @@ def reproduce(
 ) -> dict[str, Run]:
     """The run as published (`ours`) and two controls. `limits` are where CLASSES begin."""
     threshold = limits[0]
-    events = catalog[area.contains(catalog.latitude, catalog.longitude)].reaching(threshold)
+    events = catalog.inside(area).reaching(threshold)
     mainshocks = events[gardner_knopoff(events)]
     if len(mainshocks) < B_WINDOW + MIN_ROWS:
         raise InvalidInput(
