@@ -9,10 +9,20 @@ import time
 
 import httpx
 
+_reservations = []
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A port that stays this process's own, also while its server is starting or down.
+
+    The system hands out no port that is bound, yet a server may listen on one that is only bound.
+    Without that, a test could find itself talking to the server of a test that runs beside it.
+    """
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("", 0))  # BSD lets a server share the port only under another address
+    _reservations.append(reservation)
+    return reservation.getsockname()[1]
 
 
 def wait_until(condition, seconds=120):

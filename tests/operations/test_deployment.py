@@ -160,7 +160,7 @@ def test_compose_serves_italy_and_keeps_data_key_and_password_over_a_restart(ima
 @pytest.mark.slow
 def test_the_demo_runs_from_the_wheel(image):
     with image.serving("quakecast", "demo") as client:
-        assert client.get("/v1/forecast").json()["data"]["origin"] == "simulated"
+        assert client.get("/v1/forecast").raise_for_status().json()["data"]["origin"] == "simulated"
         for page in "/", "/docs":
             html = client.get(page).raise_for_status().text
             for asset in re.findall(r'<(?:script|link)[^>]* (?:src|href)="(?!data:)(.*?)"', html):
