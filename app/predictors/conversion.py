@@ -52,20 +52,26 @@ class Conversion(BaseModel, frozen=True, allow_inf_nan=False):
             return None
         return next((line for line in self.lines if line.magnitude_type.casefold() == name), None)
 
-    def shift(self, weeks: Iterable[Floats]) -> float:
-        """What to add at `edge` so that these magnitudes keep the bundle's `count_ratio`.
+    def tally(self, week: Floats) -> Floats:
+        """`(2, levels)`: the magnitudes that `shift` weighs, and how many of the week's have each.
 
-        They have been through the lines. Weeks with no event well below `pivot` come from a file
-        cut at a higher magnitude, and are left out.
+        They have been through the lines. A week with no event well below `pivot` comes from a file
+        cut at a higher magnitude, and is left out.
         """
-        uncut = [week for week in weeks if week.min(initial=np.inf) < (self.edge + self.pivot) / 2]
-        magnitude = np.concatenate([np.zeros(0), *uncut])
-        levels, counts = np.unique(magnitude[magnitude > self.edge - MAX_SHIFT], return_counts=True)
-        measured = np.count_nonzero(magnitude > self.pivot)
+        is_uncut = week.min(initial=np.inf) < (self.edge + self.pivot) / 2
+        weighed = week[(week > self.edge - MAX_SHIFT) & is_uncut]
+        return np.array(np.unique(weighed, return_counts=True))
+
+    def shift(self, tallies: Iterable[Floats]) -> float:
+        """What to add at `edge` so that these weeks keep the bundle's `count_ratio`."""
+        magnitude, events = np.concatenate([np.zeros((2, 0)), *tallies], axis=1)
+        levels = np.unique(magnitude)
+        counts = np.bincount(levels.searchsorted(magnitude), events)
+        measured = counts[levels > self.pivot].sum()
         if not measured or len(levels) < 2 or self.pivot - self.edge < 2 * MAX_SHIFT:
             return 0.0
         weight = measured / (measured + PRIOR_EVENTS)
-        counted = np.count_nonzero(magnitude > self.edge)
+        counted = counts[levels > self.edge].sum()
         wanted = (self.count_ratio * measured) ** weight * counted ** (1 - weight)
         # Magnitudes come in steps, so the threshold goes half a step below the best level.
         best = int(np.argmin(np.abs(np.cumsum(counts[::-1])[::-1] - wanted)))

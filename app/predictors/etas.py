@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field, model_validator
 from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.decay import RATES_PER_HOUR, DecayedSums, omori_weights
+from app.seismology.splicing import ALL_NEW, Unchanged
 from app.seismology.windows import HORIZONS_HOURS, STEP, STEPS, interpolation_weights
 
 IN_CHARGE_AT = (0.0, 2.0, 3.0)  # the magnitude above Mc at which each fit alone decides
@@ -85,10 +86,10 @@ class EtasHazard:
         self._background, self._triggered = etas.terms
         self._sums = DecayedSums(RATES_PER_HOUR, [fit.typical_weight_per_hour for fit in etas.fits])
 
-    def update(self, catalog: Catalog, first_changed: int = 0) -> None:
-        """Follow a catalog that equals the last one given up to row `first_changed`."""
-        excess = catalog.magnitude[first_changed:, None] - self._mc
-        self._sums.update(catalog.time_us, first_changed, np.exp(excess * self._alphas))
+    def update(self, catalog: Catalog, unchanged: Unchanged = ALL_NEW) -> None:
+        """Follow a catalog that shares its `unchanged` rows with the last one given."""
+        excess = catalog.magnitude[unchanged.changed(len(catalog)), None] - self._mc
+        self._sums.update(catalog.time_us, unchanged, np.exp(excess * self._alphas))
 
     def at(self, starts_us: Ints) -> Floats:
         """`-log P(no event reaches the threshold)`, `(starts, horizons, thresholds)`."""

@@ -49,11 +49,10 @@ class Forecaster:
         return self._events.catalog
 
     def revise(self, *, added: Catalog, removed: Catalog) -> None:
-        """Add and remove events. Only what follows the earliest of them is worked out again."""
-        first_changed = self._events.revise(self._counted(added), self._counted(removed))
-        if first_changed is not None:
+        """Add and remove events. Only what they bear on is worked out again."""
+        for unchanged in self._events.revise(self._counted(added), self._counted(removed)):
             for state in (self.indicators, self._etas, self._features):
-                state.update(self.catalog, first_changed)
+                state.update(self.catalog, unchanged)
 
     def forecast(self, start_us: int, hours: int = 1) -> Forecast:
         starts_us = np.array([start_us])

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from app.predictors.conversion import RATE_WINDOW_US, WEEK_US, Line
 from app.predictors.profile import Profile
 from app.seismology.area import Area
+from app.seismology.arrays import Floats
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.live_catalog import remaining
 
@@ -38,6 +39,7 @@ class Intake:
         self._scales: list[tuple[str, Line | None]] = []
         self._scale_of: dict[tuple[str, str | None], int] = {}
         self._weeks: dict[int, Records] = {}  # typed events, through their lines
+        self._tallies: dict[int, Floats] = {}  # of every week, if there is a conversion
         self._shifts: dict[int, float] = {}  # of every week with a converted event, at least
 
     def revise(self, added: Rows, removed: Rows = ()) -> tuple[Catalog, Catalog]:
@@ -45,14 +47,14 @@ class Intake:
         (plain_in, came), (plain_out, went) = self._split(added), self._split(removed)
         outgoing = [self._corrected(week, records) for week, records in went.items()]
         for week, records in went.items():
-            self._weeks[week] = _without(self._weeks[week], records)
+            self._keep(week, _without(self._weeks[week], records))
 
         # The corrections of the year that follows a change may move, though they seldom do.
         following = {week + 1 + n for week in came | went for n in range(RATE_WEEKS)}
         standing = {w: self._weeks.get(w, _NO_RECORDS) for w in following if w in self._shifts}
         former = {week: self._shifts.pop(week) for week in standing}
         for week, records in came.items():
-            self._weeks[week] = np.concatenate([self._weeks.get(week, _NO_RECORDS), records])
+            self._keep(week, np.concatenate([self._weeks.get(week, _NO_RECORDS), records]))
         incoming = [self._corrected(week, records) for week, records in came.items()]
         for week, records in standing.items():
             if self._shift(week) != former[week]:
@@ -131,6 +133,11 @@ class Intake:
             self._scales.append((magnitude_type, line))
         return self._scale_of[magnitude_type, source]
 
+    def _keep(self, week: int, records: Records) -> None:
+        self._weeks[week] = records
+        if conversion := self._profile.conversion:
+            self._tallies[week] = conversion.tally(records["magnitude"])
+
     def _corrected(self, week: int, records: Records, shift: float | None = None) -> Records:
         """Records of `week` with its correction, or with the given one."""
         converts = np.array([line is not None for _, line in self._scales])[records["scale"]]
@@ -143,8 +150,8 @@ class Intake:
 
     def _shift(self, week: int) -> float:
         if week not in self._shifts and (conversion := self._profile.conversion):
-            year = (self._weeks[w] for w in range(week - RATE_WEEKS, week) if w in self._weeks)
-            self._shifts[week] = conversion.shift(records["magnitude"] for records in year)
+            year = [self._tallies[w] for w in range(week - RATE_WEEKS, week) if w in self._tallies]
+            self._shifts[week] = conversion.shift(year)
         return self._shifts[week]
 
 

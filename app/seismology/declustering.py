@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from app.seismology.arrays import Flags, Floats, Ints, with_room
+from app.seismology.arrays import Flags, Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.compiled import compiled
 from app.seismology.distances import EARTH_RADIUS_KM, distance_km
+from app.seismology.splicing import ALL_NEW, Spliced, Unchanged
 from app.seismology.times import DAY_US
 
 KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
@@ -34,19 +35,27 @@ class KnownMainshocks:
     """
 
     def __init__(self) -> None:
-        self._rows: Ints = np.zeros(0, np.int64)
-        self._closes_us: Ints = np.zeros(0, np.int64)
-        self.rows = self._rows  # the mainshocks' positions in the catalog
+        self._rows = Spliced[Ints](np.zeros(0, np.int64))
+        self._closes_us = Spliced[Ints](np.zeros(0, np.int64))
+        self._events = 0
 
-    def update(self, catalog: Catalog, first_changed: int) -> None:
-        """Follow a catalog that equals the last one given up to row `first_changed`."""
-        kept = int(self.rows.searchsorted(first_changed))
-        room = kept + len(catalog) - first_changed
-        self._rows = with_room(self._rows, room)
-        self._closes_us = with_room(self._closes_us, room)
+    @property
+    def rows(self) -> Ints:
+        """The mainshocks' positions in the catalog."""
+        return self._rows.values
+
+    def update(self, catalog: Catalog, unchanged: Unchanged = ALL_NEW) -> None:
+        """Follow a catalog that shares its `unchanged` rows with the last one given."""
+        before, after = unchanged.changed(self._events), unchanged.changed(len(catalog))
+        kept, later = self.rows.searchsorted([before.start, before.stop]).tolist()
+        self.rows[later:] += len(catalog) - self._events
+        self._events = len(catalog)
         events = catalog.time_us, catalog.latitude, catalog.longitude, catalog.magnitude
-        count = _extend(self._rows, self._closes_us, kept, first_changed, *events)
-        self.rows = self._rows[:count]
+        known = self.rows, self._closes_us.values, kept, later
+        rows, closes_us, later = _redecide(*known, after.start, after.stop, *events)
+        standing = Unchanged(kept, len(self.rows) - later)
+        self._rows.replace(standing, rows)
+        self._closes_us.replace(standing, closes_us)
 
 
 @compiled
@@ -80,42 +89,73 @@ def _claim(
 
 
 @compiled
-def _extend(
+def _redecide(
     rows: Ints,
     closes_us: Ints,
-    count: int,
+    kept: int,
+    later: int,
     first: int,
+    end: int,
     time_us: Ints,
     latitude: Floats,
     longitude: Floats,
     magnitude: Floats,
-) -> int:
-    """Append the mainshocks from row `first` on to the `count` known; return the new count."""
-    if first >= len(time_us):
-        return count
+) -> tuple[Ints, Ints, int]:
+    """Find the mainshocks among the new events `[first, end)`, and on until none can differ.
 
-    def window(main: int) -> tuple[int, float, float, float, float]:
-        row = rows[main]
+    Of the known mainshocks, `kept` precede the new events, and those from `later` on follow them.
+    Gives the rows and closing times of those found, and the first known one that still stands.
+    """
+    found, count = np.empty((2, len(time_us) - first), np.int64), 0
+    if first == len(time_us):
+        return found[0], found[1], later
+
+    def window(row: int, close_us: int) -> tuple[int, float, float, float, float]:
         size = magnitude[row]
-        return closes_us[main], size, _window_km(size), latitude[row], longitude[row]
+        return close_us, size, _window_km(size), latitude[row], longitude[row]
 
-    recent = np.searchsorted(time_us, time_us[first] - LONGEST_WINDOW_US)
-    oldest = int(np.searchsorted(rows[:count], recent))
-    windows = [window(main) for main in range(oldest, count) if closes_us[main] >= time_us[first]]
+    now_us = time_us[first]
+    oldest = np.searchsorted(rows[:kept], np.searchsorted(time_us, now_us - LONGEST_WINDOW_US))
+    windows = [window(rows[k], closes_us[k]) for k in range(oldest, kept) if closes_us[k] >= now_us]
+    # Once every window that came or went has closed, the rest is as it was.
+    unsettled_us = closes_us[kept:later].max() if kept < later else now_us - 1
     for row in range(first, len(time_us)):
-        for slot in range(len(windows) - 1, -1, -1):
-            end_us, size, reach_km, north, east = windows[slot]
-            if end_us < time_us[row]:
-                windows[slot] = windows[-1]
-                windows.pop()
-            elif (
-                abs(latitude[row] - north) * KM_PER_DEGREE <= reach_km
-                and size >= magnitude[row]
-                and distance_km(north, east, latitude[row], longitude[row]) <= reach_km
-            ):
-                break
-        else:
-            rows[count], closes_us[count] = row, time_us[row] + _window_us(magnitude[row])
-            windows.append(window(count))
-            count += 1
-    return count
+        if row >= end and time_us[row] > unsettled_us:
+            break
+        is_main = not _is_claimed(
+            windows, time_us[row], latitude[row], longitude[row], magnitude[row]
+        )
+        was_main = later < len(rows) and rows[later] == row
+        later += was_main
+        if is_main or was_main:
+            close_us = time_us[row] + _window_us(magnitude[row])
+            if is_main != was_main:
+                unsettled_us = max(unsettled_us, close_us)
+            if is_main:
+                found[0, count], found[1, count] = row, close_us
+                windows.append(window(row, close_us))
+                count += 1
+    return found[0, :count], found[1, :count], later
+
+
+@compiled
+def _is_claimed(
+    windows: list[tuple[int, float, float, float, float]],
+    time_us: int,
+    latitude: float,
+    longitude: float,
+    magnitude: float,
+) -> bool:
+    """Whether an event falls in one of `windows`. Those found to have closed are dropped."""
+    for slot in range(len(windows) - 1, -1, -1):
+        close_us, size, reach_km, north, east = windows[slot]
+        if close_us < time_us:
+            windows[slot] = windows[-1]
+            windows.pop()
+        elif (
+            abs(latitude - north) * KM_PER_DEGREE <= reach_km
+            and size >= magnitude
+            and distance_km(north, east, latitude, longitude) <= reach_km
+        ):
+            return True
+    return False

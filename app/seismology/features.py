@@ -5,12 +5,13 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, Field
 
-from app.seismology.arrays import Floats, Ints, with_room
+from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.compiled import compiled
 from app.seismology.decay import DecayedSums, typical_inflow
 from app.seismology.distances import positions_km
 from app.seismology.neighbours import NEIGHBOURS, neighbour_counts
+from app.seismology.splicing import ALL_NEW, Spliced, Unchanged
 from app.seismology.times import DAY_US, HOUR_US
 
 MEMORY_HOURS = {
@@ -58,21 +59,22 @@ class Features:
         self._sums = DecayedSums(1 / np.array([*MEMORY_HOURS.values()]), scales.inflow_per_hour)
         self._ordinary = self._summaries(np.array([0]))  # with no events, from the steady inflow
         self._time_us: Ints = np.empty(0, np.int64)
-        self._marks = _NO_MARKS
+        self._marks = Spliced(_NO_MARKS)
 
-    def update(self, catalog: Catalog, first_changed: int = 0) -> None:
-        """Follow a catalog that equals the last one given up to row `first_changed`."""
-        marks = _marks(catalog, self._marks[:first_changed], self._scales)
+    def update(self, catalog: Catalog, unchanged: Unchanged = ALL_NEW) -> None:
+        """Follow a catalog that shares its `unchanged` rows with the last one given."""
+        unchanged = Unchanged(unchanged.head, max(unchanged.tail - NEIGHBOURS, 0))
+        earlier = self._marks.values[: unchanged.head]
+        marks = _marks(catalog[: len(catalog) - unchanged.tail], earlier, self._scales)
         self._time_us = catalog.time_us
-        self._marks = with_room(self._marks, len(catalog))
-        self._marks[first_changed : len(catalog)] = marks
-        self._sums.update(catalog.time_us, first_changed, _weights(marks))
+        self._marks.replace(unchanged, marks)
+        self._sums.update(catalog.time_us, unchanged, _weights(marks))
 
     def at(self, starts_us: Ints) -> tuple[Floats, Floats]:
         """`(starts, CONTEXT)` and `(starts, RECENT_EVENTS, PER_EVENT)`, from earlier events."""
         summaries = self._summaries(starts_us) - self._ordinary
         context = np.concatenate([summaries, *_clock(starts_us)], axis=1)
-        return context, _recent(self._time_us, self._marks, starts_us)
+        return context, _recent(self._time_us, self._marks.values, starts_us)
 
     def _summaries(self, starts_us: Ints) -> Floats:
         """The constants pull a summary of few events toward the ordinary."""

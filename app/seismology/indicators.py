@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.seismology.arrays import Floats, Ints, with_room
+from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.compiled import compiled
 from app.seismology.declustering import KnownMainshocks
 from app.seismology.magnitudes import b_positive, b_value
+from app.seismology.splicing import ALL_NEW, Spliced, Unchanged
 from app.seismology.times import DAY_US, HOUR_US
 
 WINDOWS_US = (HOUR_US, 6 * HOUR_US, DAY_US, 7 * DAY_US)
@@ -70,16 +71,16 @@ class Indicators:
 
     def __init__(self, *, mc: float, bin_width: float) -> None:
         self._mc, self._bin_width = float(mc), float(bin_width)
-        self._previous_larger: Ints = np.zeros(0, np.int64)
+        self._previous_larger = Spliced[Ints](np.zeros(0, np.int64))
         self.catalog = Catalog.of()
         self.mainshocks = KnownMainshocks()
 
-    def update(self, catalog: Catalog, first_changed: int = 0) -> None:
-        """Follow a catalog that equals the last one given up to row `first_changed`."""
-        self.catalog = catalog
-        self.mainshocks.update(catalog, first_changed)
-        self._previous_larger = with_room(self._previous_larger, len(catalog))
-        _link_to_larger(self._previous_larger, catalog.magnitude, first_changed)
+    def update(self, catalog: Catalog, unchanged: Unchanged = ALL_NEW) -> None:
+        """Follow a catalog that shares its `unchanged` rows with the last one given."""
+        self.catalog, head = catalog, unchanged.head
+        self.mainshocks.update(catalog, unchanged)
+        self._previous_larger.replace(Unchanged(head, 0), np.empty(len(catalog) - head, np.int64))
+        _link_to_larger(self._previous_larger.values, catalog.magnitude, head)
 
     def at(self, starts_us: ArrayLike) -> Floats:
         """Values `(starts, indicators)` from the events strictly before each start.
@@ -90,7 +91,7 @@ class Indicators:
             np.atleast_1d(np.asarray(starts_us, np.int64)),
             self.catalog.time_us,
             self.catalog.magnitude,
-            self._previous_larger,
+            self._previous_larger.values,
             self.mainshocks.rows,
             self._mc,
             self._bin_width,

@@ -1,36 +1,50 @@
 """A catalog that changes in place, so that a new event does not copy the old ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.seismology.arrays import Flags, Floats, Ints, with_room
+from app.seismology.arrays import Flags, Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.compiled import compiled
+from app.seismology.splicing import Spliced, Unchanged
+
+# Changes are applied apart if working out the rows between them again would cost more than moving
+# the rows after them once more.
+MIN_ROWS_APART = 1024
+MOVES_PER_REWORK = 64
 
 
 class LiveCatalog:
     def __init__(self) -> None:
         self.catalog = Catalog.of()
-        self._buffers = self.catalog.columns
+        self._columns = [Spliced(column) for column in self.catalog.columns]
 
-    def revise(self, added: Catalog, removed: Catalog) -> int | None:
-        """Apply both, and give the first row that changed, or None if there was nothing to do."""
-        earliest_us = [change.time_us[0] for change in (added, removed) if len(change)]
-        if not earliest_us:
-            return None
-        first = int(self.catalog.time_us.searchsorted(min(earliest_us)))
-        tail = self.catalog[first:] + added
+    def revise(self, added: Catalog, removed: Catalog) -> Iterator[Unchanged]:
+        """Apply both, one stretch of time after another. Tells after each what it left alone."""
+        times_us = np.sort(np.concatenate([added.time_us, removed.time_us]))
+        if not len(times_us):
+            return
+        rows = self.catalog.time_us.searchsorted(times_us)
+        worthwhile = MIN_ROWS_APART + (len(self.catalog) - rows[1:]) // MOVES_PER_REWORK
+        cuts = np.flatnonzero(np.diff(rows) > worthwhile) + 1
+        for first, end in pairwise([0, *cuts, len(times_us)]):
+            span = times_us[first], times_us[end - 1] + 1
+            yield self._apply(added.between(*span), removed.between(*span), span)
+
+    def _apply(self, added: Catalog, removed: Catalog, span: tuple[int, int]) -> Unchanged:
+        first, end = self.catalog.time_us.searchsorted(span).tolist()
+        unchanged = Unchanged(first, len(self.catalog) - end)
+        stretch = self.catalog[first:end] + added
         if len(removed):
-            tail = tail[remaining(tail.columns, removed.columns)]
-        size = first + len(tail)
-        self._buffers = tuple(with_room(buffer, size) for buffer in self._buffers)
-        for buffer, column in zip(self._buffers, tail.columns, strict=True):
-            buffer[first:size] = column
-        self.catalog = Catalog(*(buffer[:size] for buffer in self._buffers))
-        return first
+            stretch = stretch[remaining(stretch.columns, removed.columns)]
+        for column, rows in zip(self._columns, stretch.columns, strict=True):
+            column.replace(unchanged, rows)
+        self.catalog = Catalog(*(column.values for column in self._columns))
+        return unchanged
 
 
 def remaining(columns: Sequence[NDArray[Any]], removed: Sequence[NDArray[Any]]) -> Flags:

@@ -22,16 +22,17 @@ def said(forecaster, start_us):
 @pytest.mark.parametrize("seed", range(3))
 def test_after_any_series_of_revisions_the_state_equals_a_rebuild(bundle, seed):
     rng = np.random.default_rng(seed)
-    pool = HISTORY + HISTORY[::50] + events(HISTORY.time_us[::40], 2.0, depth_km=np.nan)
+    earlier = simulated(400, per_day=8, start_us=START_US - 400 * DAY_US)  # for changes far apart
+    pool = earlier + HISTORY + HISTORY[::50] + events(HISTORY.time_us[::40], 2.0, depth_km=np.nan)
     held = rng.random(len(pool)) < 0.7
     forecaster = Forecaster(bundle, pool[held])
     for _ in range(15):
         flipped = np.zeros(len(pool), bool)
-        flipped[rng.integers(rng.integers(len(pool)), len(pool), rng.choice([1, 5, 200]))] = True
+        flipped[rng.integers(rng.integers(len(pool)), len(pool), rng.choice([1, 3, 200]))] = True
         forecaster.revise(added=pool[flipped & ~held], removed=pool[flipped & held])
         held ^= flipped
         rebuilt = Forecaster(bundle, pool[held])
-        for start_us in NOW_US, rng.integers(START_US, NOW_US):
+        for start_us in NOW_US, *rng.choice(pool.time_us, 5):
             np.testing.assert_equal(said(forecaster, start_us), said(rebuilt, start_us))
 
 

@@ -17,7 +17,7 @@ def events(*rows):
 
 def known_mainshocks(catalog):
     known = KnownMainshocks()
-    known.update(catalog, 0)
+    known.update(catalog)
     return known.rows.tolist()
 
 

@@ -8,6 +8,7 @@ from app.seismology.catalog import Catalog
 from app.seismology.indicators import NAMES, Indicators
 from app.seismology.magnitudes import b_positive, b_value, rolling_b_value
 from app.seismology.simulation import Seismicity
+from app.seismology.splicing import Unchanged
 from app.seismology.times import DAY_US, HOUR_US
 
 SPAN_US = 120 * DAY_US
@@ -63,12 +64,16 @@ def test_events_at_or_after_a_start_change_nothing():
         np.testing.assert_array_equal(built(CATALOG.between(None, start_us)).at([start_us])[0], row)
 
 
-@given(st.lists(st.tuples(st.integers(0, len(CATALOG)), st.integers(0, 2**32)), max_size=6))
-def test_updates_equal_a_rebuild(revisions):
-    indicators, present = built(Catalog.of()), np.zeros(len(CATALOG), bool)
-    for first, seed in revisions:
-        rng = np.random.default_rng(seed)
-        present[first:] = rng.random(len(CATALOG) - first) < rng.choice([0, 0.5, 0.95])
-        indicators.update(CATALOG[present], int(present[:first].sum()))
+@given(st.integers(0, 2**32), st.sampled_from([1, 30, len(CATALOG)]))
+def test_updates_equal_a_rebuild(seed, longest):
+    rng = np.random.default_rng(seed)
+    present = rng.random(len(CATALOG)) < rng.choice([0, 0.7])
+    indicators = built(CATALOG[present])
+    for _ in range(10):
+        first = rng.integers(len(CATALOG))
+        end = first + rng.integers(1, longest + 1)
+        present[first:end] = rng.random(len(CATALOG))[first:end] < rng.choice([0, 0.5, 0.95])
+        indicators.update(CATALOG[present], Unchanged(present[:first].sum(), present[end:].sum()))
         rebuilt = built(CATALOG[present])
+        np.testing.assert_array_equal(indicators.mainshocks.rows, rebuilt.mainshocks.rows)
         np.testing.assert_array_equal(indicators.at(STARTS_US), rebuilt.at(STARTS_US))
