@@ -1,8 +1,9 @@
 """The part of the globe that a model was fitted for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 import shapely
@@ -11,6 +12,14 @@ from app.seismology.arrays import Flags, Floats
 
 MARGIN = 0.01  # of the outline's diagonal, so that an event just past the outermost one counts
 MIN_MARGIN_DEGREES = 0.02
+
+
+class Located(Protocol):
+    @property
+    def latitude(self) -> float: ...
+
+    @property
+    def longitude(self) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,10 @@ class Area:
         """Whether each epicentre is inside or on the outline."""
         unwrapped = _east_of(self.bounds[0], longitude)
         return np.asarray(shapely.intersects_xy(self._polygon, unwrapped, latitude))
+
+    def holds(self, events: Sequence[Located]) -> Flags:
+        """`contains`, for events one by one."""
+        return self.contains(*np.reshape([(e.latitude, e.longitude) for e in events], (-1, 2)).T)
 
     @cached_property
     def _polygon(self) -> shapely.Polygon:

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from app.services.events import EventAnswer
 from app.services.service import Service
 from app.storage import arrivals, events, forecasts
@@ -34,10 +32,14 @@ def after(service: Service, version: int) -> Changes:
         if version > head or arrivals.more_than(connection, MAX_BACKLOG, version):
             return Changes([Change(head, "gap", "{}", None)], head, False)
         revisions = events.after(connection, version, AT_ONCE)
+        replaced = events.replaced(connection, version, AT_ONCE)
         records = forecasts.after(connection, version, AT_ONCE)
 
-    places = np.reshape([(r.event.latitude, r.event.longitude) for r in revisions], (-1, 2)).T
-    inside = {name: m.area.contains(*places) for name, m in service.regions.manifests().items()}
+    # A revision also concerns the regions that it takes the event out of.
+    now = [revision.event for revision in revisions]
+    before = [replaced.get(revision.sequence, revision.event) for revision in revisions]
+    manifests = service.regions.manifests()
+    inside = {name: m.area.holds(now) | m.area.holds(before) for name, m in manifests.items()}
     found = [
         Change(sequence, "forecast", document.decode(), frozenset([region]))
         for sequence, region, document in records

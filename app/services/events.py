@@ -4,7 +4,6 @@ from datetime import datetime
 from itertools import compress
 from typing import Self
 
-import numpy as np
 from pydantic import BaseModel, Field
 
 from app.errors import InvalidInput, NotFound
@@ -116,7 +115,6 @@ def counted_events(service: Service) -> Catalog:
 
 
 def _inside(selection: Selection, rows: list[Revision]) -> list[Revision]:
-    if selection.area is None or not rows:
+    if selection.area is None:
         return rows
-    latitude, longitude = np.array([(row.event.latitude, row.event.longitude) for row in rows]).T
-    return list(compress(rows, selection.area.contains(latitude, longitude)))
+    return list(compress(rows, selection.area.holds([row.event for row in rows])))

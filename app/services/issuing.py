@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -79,10 +80,7 @@ def reaching(manifest: Manifest, events: Sequence[Any], magnitude: float) -> lis
 
     found = [e for e in events if e.magnitude is not None]
     found = [e for e in found if largest(e) >= magnitude - MAGNITUDE_TOLERANCE]
-    inside = manifest.area.contains(
-        *np.reshape([(e.latitude, e.longitude) for e in found], (-1, 2)).T
-    )
-    return [event for event, is_inside in zip(found, inside, strict=True) if is_inside]
+    return list(compress(found, manifest.area.holds(found)))
 
 
 def _due(

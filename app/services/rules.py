@@ -207,6 +207,5 @@ def _period(manifest: Manifest, time: datetime) -> Period:
 
 def _region_of(service: Service, event: Event) -> str | None:
     """The region that contains the event, if just one does."""
-    place = np.array([event.latitude]), np.array([event.longitude])
-    names = [name for name, m in service.regions.manifests().items() if m.area.contains(*place)[0]]
+    names = [name for name, m in service.regions.manifests().items() if m.area.holds([event])[0]]
     return names[0] if len(names) == 1 else None

@@ -152,6 +152,13 @@ def after(connection: Connection, sequence: int, limit: int) -> list[Revision]:
     return _fetch(connection, query)
 
 
+def replaced(connection: Connection, sequence: int, limit: int) -> dict[int, Event]:
+    """What the revisions that follow `sequence` have replaced, by their sequences."""
+    query = _SELECT.add_columns(_c.replaced_by).where(_c.replaced_by > sequence)
+    rows = connection.execute(query.order_by(_c.replaced_by).limit(limit))
+    return {row[-1]: _revision(row[:-1]).event for row in rows}
+
+
 def between(connection: Connection, start_us: int, end_us: int) -> list[Revision]:
     """The events of `[start, end)` that are not withdrawn, duplicates included."""
     query = _SELECT.where(_c.time_us >= start_us, _c.time_us < end_us, ~_c.withdrawn)

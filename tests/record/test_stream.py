@@ -67,6 +67,14 @@ def test_changes_come_once_each_in_commit_order_across_pages(italy, clock, monke
     assert changes.after(italy, version).found == []
 
 
+def test_a_region_hears_that_an_event_was_moved_out_of_it_and_then_no_more(italy):
+    version = italy.database.version()
+    for longitude in 13, 100, 101:
+        store(italy, [Event("moved", NOW_US - 1, 42, longitude, None, 2.0)])
+    concerned = [change.regions for change in changes.after(italy, version).found]
+    assert concerned == [{"italy"}, {"italy"}, set()]
+
+
 @sqlite_only
 def test_a_long_backlog_or_an_unknown_id_is_a_gap(italy, monkeypatch):
     monkeypatch.setattr(changes, "MAX_BACKLOG", 100)
