@@ -80,6 +80,13 @@ class Report(BaseModel, extra="forbid", str_strip_whitespace=True, coerce_number
             raise ValueError("Input lies in the future; check the clock and the time zone")
         return moment
 
+    @field_validator("aliases")
+    @classmethod
+    def _one_each(cls, aliases: list[str]) -> list[str]:
+        if any("," in alias for alias in aliases):
+            raise ValueError("a comma separates aliases in files, so list each on its own")
+        return aliases
+
     def event(self) -> Event:
         origin = to_us(self.time), self.latitude, self.longitude, self.depth_km, self.magnitude
         name = self.id or derived_id(*origin)

@@ -106,6 +106,7 @@ def test_a_bad_event_is_refused_by_field_and_cause_and_nothing_is_stored(client)
         ({"time": "0001-01-01T00:00:00+05:00"}, "[1].time: Input should lie in the years"),
         ({"depth": 10}, "[1].depth: there is no such field"),
         ({"id": " "}, "[1].id: String should have at least 1 character"),
+        ({"aliases": ["us1,ci2"]}, "[1].aliases: a comma separates aliases"),
         ({"place": "a\0b"}, "[1].place: String should match"),
     ]:
         answer = client.post("/v1/events", content=json.dumps([report(), report(**change)]))
