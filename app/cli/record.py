@@ -8,7 +8,6 @@ import typer
 from app.terminal import time_option
 
 if TYPE_CHECKING:
-    from app.predictors.scoring import Gain
     from app.services.scoreboard import Scoreboard, Scoreboards
 
 commands = typer.Typer()
@@ -74,74 +73,23 @@ def show(boards: "Scoreboards", as_json: bool) -> None:
 
 
 def _show(board: "Scoreboard") -> None:
-    from rich.console import Console
-    from rich.table import Table
-
-    console = Console(markup=False, highlight=False)
-
-    def table(headers: list[str], rows: list[list[str]]) -> None:
-        drawn = Table(*headers, box=None, pad_edge=False)
-        for row in rows:
-            drawn.add_row(*row)
-        console.print("", drawn)
+    from app.terminal import scores
 
     period = (
         f", {board.start:%Y-%m-%d %H:%M} to {board.end:%Y-%m-%d %H:%M} UTC" if board.end else ""
     )
-    left_out = [
-        f"{count:,} {reason.replace('_', ' ')}" for reason, count in board.left_out if count
-    ]
-    console.print(board.region + period, style="bold")
-    console.print(board.summary)
-    console.print(
-        f"Left out: {', '.join(left_out) or 'none'}. Missing hours: {board.missing_hours:,}."
+    left_out = [f"{count:,} {why.replace('_', ' ')}" for why, count in board.left_out if count]
+    scores.show(
+        board.region + period,
+        board.summary,
+        f"Left out: {', '.join(left_out) or 'none'}. Missing hours: {board.missing_hours:,}.",
     )
-
-    if models := board.models:
-        table(
-            ["Gain in nats (95%)", "Over a constant rate", "Over ETAS"],
-            [
-                [name + events, _gain(constant), "" if name == "etas" else _gain(etas)]
-                for name, model in models.items()
-                for events, constant, etas in (
-                    ("", model.gain_over_constant, model.gain_over_etas),
-                    (", large events", model.large_gain_over_constant, model.large_gain_over_etas),
-                )
-            ],
-        )
-        table(
-            ["Windows reaching", "Observed", *models],
-            [
-                [
-                    f"M{row[0].magnitude:.1f}",
-                    f"{row[0].observed:,}",
-                    *(f"{c.forecast:,.1f}" for c in row),
-                ]
-                for row in zip(*(model.counts for model in models.values()), strict=True)
-            ],
-        )
-        table(
-            ["Reliability", "Forecast", "Came true", "Cases"],
-            [
-                [name * (not k), f"{row.forecast:.2%}", f"{row.observed:.2%}", f"{row.cases:,}"]
-                for name, model in models.items()
-                for k, row in enumerate(model.reliability)
-            ],
-        )
+    if board.models:
+        scores.show_scores(board.models)
     if rules := [rule for rule in board.rules if rule.hits + rule.misses + rule.pending]:
-        table(
-            ["Rule", "Bundle", "Hits", "Misses", "Pending", "Hits expected"],
-            [
-                [
-                    *(rule.id, rule.bundle),
-                    *(f"{count:,}" for count in (rule.hits, rule.misses, rule.pending)),
-                    f"{(rule.confidence or 0) * (rule.hits + rule.misses):,.1f}",
-                ]
-                for rule in rules
-            ],
-        )
-    console.print()
-
-
-def _gain(gain: "Gain | None") -> str:
-    return f"{gain.value:+.3f} ({gain.low:+.3f} to {gain.high:+.3f})" if gain else "too few"
+        table = scores.table("Rules", "", "bundle", "hits", "misses", "pending", "hits expected")
+        for rule in rules:
+            counts = (f"{count:,}" for count in (rule.hits, rule.misses, rule.pending))
+            expected = (rule.confidence or 0) * (rule.hits + rule.misses)
+            table.add_row(rule.id, rule.bundle, *counts, f"{expected:,.1f}")
+        scores.show(table)
