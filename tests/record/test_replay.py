@@ -101,7 +101,7 @@ def test_the_terminal_shows_the_scores_and_the_log(played, settings):
             .stdout
         )
 
-    assert all(part in run("scores") for part in ("Over ETAS", "Observed", "Reliability"))
+    assert all(part in run("scores") for part in ("over etas", "observed", "Reliability"))
     assert len(run("forecasts --trigger hourly").splitlines()) == 1 + 48
 
 
