@@ -7,11 +7,10 @@ import numpy as np
 from app.seismology.arrays import Flags, Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.compiled import compiled
-from app.seismology.distances import EARTH_RADIUS_KM, distance_km
+from app.seismology.distances import EARTH_RADIUS_KM, KM_PER_DEGREE, distance_km
 from app.seismology.splicing import ALL_NEW, Spliced, Unchanged
 from app.seismology.times import DAY_US
 
-KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
 WINDOW_SPHERE_KM = 6371.227  # SeismoStats' Earth, so that events on a window's rim agree too
 LONGEST_WINDOW_US = 1200 * DAY_US  # that of an M10.6
 

@@ -8,6 +8,7 @@ from app.seismology.arrays import Floats
 from app.seismology.compiled import compiled
 
 EARTH_RADIUS_KM = 6371.0
+KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
 
 
 @compiled

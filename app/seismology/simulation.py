@@ -9,9 +9,9 @@ from numpy.random import Generator
 from app.seismology.area import Area
 from app.seismology.arrays import Floats
 from app.seismology.catalog import Catalog
+from app.seismology.distances import KM_PER_DEGREE
 from app.seismology.times import DAY_US, HOUR_US
 
-KM_PER_DEGREE = 111.2
 MAGNITUDE_SPAN = 5.0  # above Mc
 
 
