@@ -29,8 +29,13 @@ class Answers:
 
     async def to(self, request: Request, work: Work) -> Response:
         database = self._database
-        head = database.head() if database.is_sqlite else await self._heads.promptly(None)
-        moment = head.version, self._clock() // SECOND_US
+        if database.is_sqlite:
+            head = database.head()
+        elif database.version_seen > self._moment[0]:
+            head = None  # nothing kept will do, and the work asks for the head in its own thread
+        else:
+            head = await self._heads.promptly(None)
+        moment = head.version if head else database.version_seen, self._clock() // SECOND_US
         if moment != self._moment or len(self._kept) >= MAX_ANSWERS:
             self._moment, self._kept = moment, {}
         kept, key = self._kept, (request.scope["path"], request.scope["query_string"])
@@ -44,7 +49,7 @@ class Answers:
         return Response(response.body, response.status_code, media_type=response.media_type)
 
 
-async def _as_of(head: Head, work: Work, request: Request) -> Response:
+async def _as_of(head: Head | None, work: Work, request: Request) -> Response:
     request_head.set(head)  # in a task of its own, so for this request alone
     return await work(request)
 

@@ -7,8 +7,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from sqlalchemy import Connection
-
 from app.errors import InvalidInput, NotFound, QuakecastError
 from app.predictors.bundle import Bundle, read_bundle
 from app.predictors.forecaster import Forecaster
@@ -17,7 +15,7 @@ from app.predictors.manifest import Manifest
 from app.seismology.catalog import Catalog
 from app.seismology.times import to_iso
 from app.storage import events, feeds, regions
-from app.storage.database import Database, Head
+from app.storage.database import Database, Head, Rows
 from app.storage.feeds import Feed
 from app.storage.regions import Activation
 
@@ -44,17 +42,23 @@ class Region:
         self.known_us: int | None = None  # set in a view of the past
         self.version = 0
 
-    def move_to(self, connection: Connection, version: int) -> None:
+    def move_to(self, database: Database, version: int) -> None:
         """Apply, or undo, the revisions between the two versions."""
-        manifest = self.bundle.manifest
-        lowest = manifest.mc - CONVERSION_MARGIN
         while self.version != version:
             step = min(version, self.version + VERSIONS_AT_ONCE)
-            came, went = events.changes(connection, self.version, step, manifest.area, lowest)
+            came, went = self._changes(database, step)
             if came or went:
                 added, removed = self.intake.revise(came, went)
                 self.forecaster.revise(added=added, removed=removed)
             self.version = step
+
+    def _changes(self, database: Database, version: int) -> tuple[Rows, Rows]:
+        manifest = self.bundle.manifest
+        lowest = manifest.mc - CONVERSION_MARGIN
+        if fresh := database.fresh_between(self.version, version):
+            return events.counted_among(fresh, lowest), []
+        with database.connect() as connection:
+            return events.changes(connection, self.version, version, manifest.area, lowest)
 
 
 @dataclass(frozen=True)
@@ -117,8 +121,7 @@ class RegionCache:
             if region is None or region.bundle.id != bundle.id:
                 region = Region(activation.region, bundle)
             if region.version < version or known_us is not None:
-                with self._database.connect() as connection:
-                    region.move_to(connection, version)
+                region.move_to(self._database, version)
             region.feeds = setup.feeds_of(region.name) if known_us is None else []
             region.known_us = known_us
             slot.region = region

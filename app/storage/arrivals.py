@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from app.storage.events import revisions
+from app.storage.events import SHOCK, revisions
 
 _c = revisions.c
 _RECENT = sa.select(
@@ -32,9 +32,9 @@ def counted(
     connection: Connection, since_us: int, until_us: int, magnitude: float
 ) -> Sequence[Any]:
     """The counted events of a period that reach `magnitude`, in rows as `events.changes` gives."""
-    query = sa.select(
-        *_c["time_us", "latitude", "longitude", "depth_km", "magnitude", "magnitude_type", "source"]
-    ).where(_c.counted, _c.replaced_by.is_(None), _c.magnitude >= magnitude)
+    query = sa.select(*_c[SHOCK]).where(
+        _c.counted, _c.replaced_by.is_(None), _c.magnitude >= magnitude
+    )
     return connection.execute(query.where(_c.time_us.between(since_us, until_us))).all()
 
 

@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -77,6 +77,7 @@ class Write:
     connection: Connection
     now_us: int
     version: int
+    fresh: Rows = field(default_factory=list)  # the revisions last stored, if they replaced none
 
     def next_sequence(self) -> int:
         self.version += 1
@@ -91,7 +92,8 @@ class Database:
         self.is_sqlite = self.engine.name == "sqlite"
         self._clock = clock
         self._turn = threading.Lock()  # fairer and quicker than SQLite's polling for its lock
-        self._version_seen = 0
+        self.version_seen = 0  # by this process, in its last read of the head or its last commit
+        self._last_fresh: tuple[int, int, Rows] = 0, 0, []
         self._watcher: sqlite3.Connection | None = None
         self._watching = threading.Lock()
         dbapi = self.engine.dialect.loaded_dbapi
@@ -107,7 +109,7 @@ class Database:
         else:
             with self._opened(_HEAD) as (_, rows):
                 head = Head(*rows[0])
-        self._version_seen = head.version
+        self.version_seen = head.version
         return head
 
     def version(self) -> int:
@@ -138,13 +140,18 @@ class Database:
         promises that regions and feeds stay as they are, so that no replica reads them again.
         """
         announcement = self._holding("long-write") if long else nullcontext()
-        with self._write_lock() as (connection, (version, setup, stamp_us)), announcement:
-            write = Write(connection, max(self._clock(), stamp_us + 1), version)
+        with self._write_lock() as (connection, (before, setup, stamp_us)), announcement:
+            write = Write(connection, max(self._clock(), stamp_us + 1), before)
             yield write
-            version = max(write.version, version + 1)
+            version = max(write.version, before + 1)
             setup = setup if only_events else version
             _in_one_trip(connection, _ADVANCE.format(version, setup, write.now_us), "COMMIT")
-            self._version_seen = version
+            self.version_seen, self._last_fresh = version, (before, version, write.fresh)
+
+    def fresh_between(self, since: int, until: int) -> Rows | None:
+        """The revisions between two versions, if this process has just stored them all as new."""
+        before, after, rows = self._last_fresh
+        return rows if (before, after, len(rows)) == (since, until, until - since) else None
 
     def check(self) -> None:
         """Raise `Unavailable` unless the database takes writes, or is busy with a long one."""
@@ -226,7 +233,7 @@ class Database:
     @contextmanager
     def _write_lock(self) -> Iterator[tuple[Connection, tuple[int, ...]]]:
         """Waits on while others commit or an import runs: a busy database is not a stuck one."""
-        deadline, seen = time.monotonic() + BUSY_PATIENCE_S, self._version_seen
+        deadline, seen = time.monotonic() + BUSY_PATIENCE_S, self.version_seen
         locking = (
             ("BEGIN IMMEDIATE", _STATE) if self.is_sqlite else ("BEGIN", f"{_STATE} FOR UPDATE")
         )
@@ -322,7 +329,9 @@ def _engine(address: str) -> Engine:
             "the database URL must look like sqlite:///quakecast.db "
             "or postgresql://USER:PASSWORD@HOST/DATABASE"
         )
-    engine = sa.create_engine(url, isolation_level="AUTOCOMMIT", pool_timeout=PATIENCE_S, **options)
+    # The connection last used has the warmest caches.
+    options |= {"pool_use_lifo": True, "pool_timeout": PATIENCE_S}
+    engine = sa.create_engine(url, isolation_level="AUTOCOMMIT", **options)
 
     @sa.event.listens_for(engine, "connect")
     def prepare(connection: Any, _record: object) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -69,9 +70,10 @@ _LATEST = f"SELECT {', '.join(_NAMES[:-1])} FROM revisions WHERE replaced_by IS 
 _RESOLVE = "SELECT coalesce((SELECT id FROM aliases WHERE alias = value), value)"
 _LATEST_SQLITE = f"{_LATEST} IN ({_RESOLVE} FROM json_each(:names))"
 _LATEST_POSTGRES = f"{_LATEST} = ANY(ARRAY({_RESOLVE} FROM unnest(CAST(:names AS text[])) value))"
-_CHANGES = """
-    SELECT time_us, latitude, longitude, depth_km, magnitude, magnitude_type, source,
-        sequence > :since
+SHOCK = "time_us", "latitude", "longitude", "depth_km", "magnitude", "magnitude_type", "source"
+_shock, _MAGNITUDE = itemgetter(*map(_NAMES.index, SHOCK)), _NAMES.index("magnitude")
+_CHANGES = f"""
+    SELECT {", ".join(SHOCK)}, sequence > :since
     FROM (
         SELECT * FROM revisions WHERE sequence > :since AND sequence <= :until
         AND (replaced_by IS NULL OR replaced_by > :until)
@@ -119,6 +121,7 @@ def append(write: Write, new: Sequence[Revision], replaced: Iterable[tuple[int, 
     _insert(write.connection, rows)
     if marks := [{"old": old, "replaced_by": successor} for old, successor in replaced]:
         write.connection.execute(_REPLACE, marks)
+    write.fresh = [] if marks else rows
 
 
 def link(write: Write, ids_by_alias: dict[str, str]) -> None:
@@ -201,7 +204,7 @@ def changes(
 ) -> tuple[Rows, Rows]:
     """The counted events in the area's box that came, and those that went, between two versions.
 
-    Rows are (time_us, latitude, longitude, depth_km, magnitude, magnitude_type, source).
+    Rows hold `SHOCK`.
     """
     if until < since:
         went, came = changes(connection, until, since, area, min_magnitude)
@@ -210,6 +213,11 @@ def changes(
     box = {"west": west, "south": south, "east": east, "north": north}
     rows = direct(connection, _CHANGES, since=since, until=until, lowest=min_magnitude, **box)
     return [row[:-1] for row in rows if row[-1]], [row[:-1] for row in rows if not row[-1]]
+
+
+def counted_among(fresh: Rows, min_magnitude: float) -> Rows:
+    """What `changes` would say came, anywhere on Earth, with the revisions of `Write.fresh`."""
+    return [_shock(row) for row in fresh if row[-1] and row[_MAGNITUDE] >= min_magnitude]
 
 
 def _known(version: int | None) -> sa.ColumnElement[bool]:

@@ -39,9 +39,12 @@ def test_after_any_series_of_changes_the_cache_equals_a_rebuild(
         size = rng.choice([None, 1.4, 1.5, 2.0, 3.3, 5.1])
         return Event(name, time_us, *place, rng.choice([None, 8.0]), size, event_type=kind)
 
-    with open_service(settings, clock) as writer:
-        for step in range(50):
-            for action in rng.choices(["add", "revise", "withdraw", "swap"], [4, 4, 3, 1], k=3):
+    with open_service(settings, clock) as replica:
+        for step in range(80):
+            writer, actions = rng.choice([service, replica]), rng.choice([1, 3])
+            for action in rng.choices(
+                ["add", "revise", "withdraw", "swap"], [4, 4, 3, 1], k=actions
+            ):
                 name = f"new-{step}" if action == "add" else rng.choice(list(live)[-20:])
                 if action == "swap":
                     regions.activate(writer, "italy", rng.choice(bundles))
