@@ -116,6 +116,11 @@ def routes(client: httpx.Client, bundle: Bundle) -> Figures:
         job = url.partition("known_at=")[0] + "known_at=" * ("known_at" in url)
         yield median(f"GET {job}", lambda url=url: ask("GET", url))
 
+    years = iter(range(1, YEARS, 2))
+    yield median(
+        "GET /v1/forecast, each `at` in a year not asked about before",
+        lambda: ask("GET", f"/v1/forecast?at={to_iso(began_us - next(years) * YEAR_US)}"),
+    )
     yield median("POST /v1/events", post)
     ages = {
         "current": 0,

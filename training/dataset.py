@@ -6,8 +6,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from app.predictors.etas import Etas, EtasHazard
+from app.predictors.etas import Etas
 from app.predictors.network import network_inputs
+from app.predictors.recalibration import RecalibratedEtas
 from app.seismology.arrays import Flags, Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.features import Features, Scales
@@ -20,6 +21,7 @@ from app.seismology.windows import (
     thresholds_reached,
 )
 from training.etas import fit_etas
+from training.normal import longest_silence_hours
 
 EMPTY_PER_ACTIVE = 2  # empty hours kept for each one with an event
 MIN_EMPTY = 8000
@@ -70,8 +72,10 @@ def build_dataset(
         starts_us, weights = _starts(catalog, mc, *period, rng)
         largest = [largest_magnitudes(catalog, starts_us, hours) for hours in HORIZONS_HOURS]
         inside = starts_us[:, None] + np.array(HORIZONS_HOURS) * HOUR_US <= period[1]
+        silence_hours = longest_silence_hours(catalog.between(start_us, end_us))
+        hazard = RecalibratedEtas(etas, mc=mc, silence_hours=silence_hours)
         return Dataset(
-            **_inputs(catalog, EtasHazard(etas, mc=mc), Features(scales), starts_us),
+            **_inputs(catalog, hazard, Features(scales), starts_us),
             classes=np.column_stack([thresholds_reached(each, mc) for each in largest]),
             weights=weight * weights[:, None] * inside,
             elapsed=(starts_us - period[0]) / (period[1] - period[0]),
@@ -103,7 +107,7 @@ def _drifted(catalog: Catalog, mc: float, rng: Generator) -> Catalog:
 
 
 def _inputs(
-    catalog: Catalog, hazard: EtasHazard, features: Features, starts_us: Ints
+    catalog: Catalog, hazard: RecalibratedEtas, features: Features, starts_us: Ints
 ) -> dict[str, NDArray[np.float32]]:
     hazard.update(catalog)
     features.update(catalog)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from torch import Tensor, nn
 
 from app.seismology.features import CONTEXT, PER_EVENT
@@ -36,11 +37,13 @@ class Standardise(nn.Module):
 class Member(nn.Module):
     """Standardised features to a log factor on the rate of each magnitude bin. It starts at 0."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int = 1) -> None:
         super().__init__()
-        self.memory = nn.LSTM(len(PER_EVENT), MEMORY_UNITS, batch_first=True)
-        self.hidden = nn.Linear(len(CONTEXT) + MEMORY_UNITS, HIDDEN_UNITS)
-        self.output = nn.Linear(HIDDEN_UNITS + len(CONTEXT), len(HORIZONS_HOURS) * len(KNOTS))
+        self.memory = nn.LSTM(len(PER_EVENT), width * MEMORY_UNITS, batch_first=True)
+        self.hidden = nn.Linear(len(CONTEXT) + width * MEMORY_UNITS, width * HIDDEN_UNITS)
+        self.output = nn.Linear(
+            width * HIDDEN_UNITS + len(CONTEXT), len(HORIZONS_HOURS) * len(KNOTS)
+        )
         nn.init.zeros_(self.output.weight)
         nn.init.zeros_(self.output.bias)
         from_knot_on = interpolation_weights(KNOTS)[::-1].cumsum(axis=0)[::-1].copy()
@@ -55,20 +58,44 @@ class Member(nn.Module):
         return knots.reshape(-1, len(HORIZONS_HOURS), len(KNOTS)) @ self.shapes
 
 
+def joined(members: Sequence[Member]) -> Member:
+    """One wide member that gives their mean, in less time than they take in turn."""
+    states = [member.state_dict() for member in members]
+    each = {name: torch.stack([state[name] for state in states]) for name in states[0]}
+
+    def by_gate(name: str) -> Tensor:
+        """`(gates, members, units, ...)`."""
+        return torch.stack(each[name].chunk(4, dim=1))
+
+    def apart(blocks: Tensor) -> Tensor:
+        return torch.from_numpy(block_diag(*blocks.numpy()))
+
+    state = {name: by_gate(name).flatten(0, 2) for name in each if name.startswith("memory")}
+    recurrent = "memory.weight_hh_l0"
+    state[recurrent] = torch.cat([apart(gate) for gate in by_gate(recurrent)])
+    context, memory = each["hidden.weight"].tensor_split([len(CONTEXT)], dim=2)
+    state["hidden.weight"] = torch.hstack([context.flatten(0, 1), apart(memory)])
+    state["hidden.bias"] = each["hidden.bias"].flatten()
+    hidden, direct = each["output.weight"].tensor_split([HIDDEN_UNITS], dim=2)
+    state["output.weight"] = torch.hstack([*hidden, direct.sum(dim=0)]) / len(members)
+    state["output.bias"] = each["output.bias"].mean(dim=0)
+    wide = Member(len(members))
+    wide.load_state_dict(states[0] | state)
+    return wide
+
+
 class Team(nn.Module):
     """The members that learned from one set of windows. It gives their mean correction."""
 
-    def __init__(self, context: Tensor, recent: Tensor) -> None:
+    def __init__(
+        self, context: Standardise, recent: Standardise, members: Sequence[Member]
+    ) -> None:
         super().__init__()
-        self.context, self.recent = Standardise(context), Standardise(recent)
-        self.members = nn.ModuleList()
-
-    def standardised(self, context: Tensor, recent: Tensor) -> tuple[Tensor, Tensor]:
-        return self.context(context), self.recent(recent)
+        self.context, self.recent, self.members = context, recent, joined(members)
 
     def forward(self, context: Tensor, recent: Tensor) -> Tensor:
-        inputs = self.standardised(context, recent)
-        return torch.stack([member(*inputs) for member in self.members]).mean(dim=0)
+        correction: Tensor = self.members(self.context(context), self.recent(recent))
+        return correction
 
 
 class Ensemble(nn.Module):

@@ -1,6 +1,7 @@
 """Training of the LSTM ensemble, and how far its correction is trusted."""
 
 import copy
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -15,7 +16,7 @@ from app.predictors.network import INPUTS
 from app.seismology.arrays import Floats, Ints
 from training.dataset import Dataset
 from training.export import to_onnx
-from training.lstm import Ensemble, Member, Team, corrected, log_loss
+from training.lstm import Ensemble, Member, Standardise, Team, corrected, log_loss
 
 FOLDS = 4
 ROUNDS = 3  # each draws its own windows, cuts the span anew and trains a member per fold
@@ -89,26 +90,30 @@ def fit_network(
 
 
 def _round(dataset: Dataset, offset: float, rng: Generator) -> Round:
+    gc.collect()  # a first run's compiling leaves cycles that hold its callers' large arrays
     inputs = {name: torch.from_numpy(getattr(dataset, name)) for name in INPUTS}
-    team = Team(inputs["context"], inputs["recent"])
+    context, recent = Standardise(inputs["context"]), Standardise(inputs["recent"])
     rows = Rows(
-        *team.standardised(inputs["context"], inputs["recent"]),
+        context(inputs["context"]),
+        recent(inputs["recent"]),
         inputs["etas"],
         torch.from_numpy(dataset.classes),
         torch.from_numpy(dataset.weights * HORIZON_WEIGHTS).float(),
     )
-    folds, unseen, curves = _folds(dataset.elapsed, offset), torch.zeros_like(rows.etas), []
+    folds, unseen = _folds(dataset.elapsed, offset), torch.zeros_like(rows.etas)
+    members, curves = [], []
     for fold in np.unique(folds):
         learned, held_back = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         member, unseen[held_back], curve = _train(rows, learned, held_back, rng)
-        team.members.append(member)
+        members.append(member)
         curves.append(curve)
 
     real = np.flatnonzero(dataset.real)
     judged, correction = rows[real], unseen[real]
     losses = torch.stack([judged.losses(share * correction).double().sum(0) for share in SHARES])
     spread = np.linspace(0, len(unseen) - 1, 200).astype(np.int64)
-    return Round(team, curves, losses, {name: values[spread] for name, values in inputs.items()})
+    examples = {name: values[spread] for name, values in inputs.items()}
+    return Round(Team(context, recent, members), curves, losses, examples)
 
 
 def _folds(elapsed: Floats, offset: float) -> Ints:

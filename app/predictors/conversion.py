@@ -6,9 +6,8 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from app.seismology.arrays import Floats
-from app.seismology.times import DAY_US
+from app.seismology.times import WEEK_US
 
-WEEK_US = 7 * DAY_US
 RATE_WINDOW_US = 52 * WEEK_US
 MAX_SHIFT = 0.5  # the most by which the observed rate moves a magnitude
 PRIOR_EVENTS = 20  # with this many measured events, the observed rate and the line weigh the same

@@ -29,6 +29,18 @@ def probability_of(hazard: Floats) -> Floats:
     return np.asarray(-np.expm1(-np.minimum(np.minimum(hazard, SURE_HAZARD) + beyond, MAX_HAZARD)))
 
 
+def by_bin(hazard: Floats) -> Floats:
+    """What each magnitude bin adds to a hazard whose last axis holds the thresholds."""
+    bins = hazard.copy()
+    bins[..., :-1] -= hazard[..., 1:]
+    return bins
+
+
+def from_bin_on(bins: Floats) -> Floats:
+    """The inverse of `by_bin`."""
+    return bins[..., ::-1].cumsum(axis=-1)[..., ::-1]
+
+
 @dataclass(frozen=True, eq=False)
 class Distribution:
     """Given by its hazard, `-log P(no event reaches m)`, at each threshold m.

@@ -11,6 +11,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
+from app.predictors.distribution import by_bin, from_bin_on
 from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.decay import RATES_PER_HOUR, DecayedSums, omori_weights
@@ -73,8 +74,7 @@ class Etas(BaseModel, frozen=True):
     def terms(self) -> tuple[Floats, Floats]:
         """The background's hazard, and that of each fit's decayed sums: the model is linear."""
         terms = np.array([fit.hazard_terms(np.array(self.share_reaching)) for fit in self.fits])
-        by_bin = -np.diff(terms, append=0) * interpolation_weights(IN_CHARGE_AT)[:, None, None]
-        blended = by_bin[..., ::-1].cumsum(axis=-1)[..., ::-1]
+        blended = from_bin_on(by_bin(terms) * interpolation_weights(IN_CHARGE_AT)[:, None, None])
         return blended[:, 0].sum(axis=0), np.ascontiguousarray(blended[:, 1:])
 
 
@@ -94,3 +94,8 @@ class EtasHazard:
     def at(self, starts_us: Ints) -> Floats:
         """`-log P(no event reaches the threshold)`, `(starts, horizons, thresholds)`."""
         return self._background + np.tensordot(self._sums.at(starts_us), self._triggered)
+
+    def next_hour(self, starts_us: Ints) -> Floats:
+        """The first horizon alone, for `(groups, starts)`. No group's result depends on another."""
+        sums = self._sums.at(starts_us.ravel()).reshape(*starts_us.shape, -1)
+        return np.asarray(self._background[0] + sums @ np.concatenate(self._triggered[:, :, 0]))

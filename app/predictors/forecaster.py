@@ -9,7 +9,7 @@ import numpy as np
 
 from app.predictors.bundle import Bundle
 from app.predictors.distribution import Distribution, probability_of
-from app.predictors.etas import EtasHazard
+from app.predictors.recalibration import RecalibratedEtas
 from app.predictors.rules import Rule, fired
 from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import Catalog
@@ -29,6 +29,7 @@ class Forecast:
     tree_magnitude: float  # of the next hour, whatever `hours` is
     indicators: dict[str, float]  # NaN is unknown
     inputs: dict[str, float]  # the network's summaries of the past
+    etas_factors: Floats  # on the rate of each magnitude bin
     fired: list[Rule]
 
 
@@ -38,7 +39,9 @@ class Forecaster:
     def __init__(self, bundle: Bundle, catalog: Catalog) -> None:
         self.bundle, manifest = bundle, bundle.manifest
         self.indicators = Indicators(mc=manifest.mc, bin_width=manifest.bin_width)
-        self._etas = EtasHazard(bundle.models.etas, mc=manifest.mc)
+        self._etas = RecalibratedEtas(
+            bundle.models.etas, mc=manifest.mc, silence_hours=manifest.longest_silence_hours
+        )
         self._features = Features(bundle.models.scales)
         self._events = LiveCatalog()
         self.revise(added=catalog, removed=Catalog.of())
@@ -67,6 +70,7 @@ class Forecaster:
             tree_magnitude=float(self.bundle.tree.predict(values)[0]),
             indicators=indicators,
             inputs=dict(zip(CONTEXT, context[0].tolist(), strict=True)),
+            etas_factors=self._etas.factors(starts_us)[0],
             fired=fired(self.bundle.rules, indicators),
         )
 

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.predictors.conversion import RATE_WINDOW_US, WEEK_US, Line
+from app.predictors.conversion import RATE_WINDOW_US, Line
 from app.predictors.profile import Profile
 from app.seismology.area import Area
 from app.seismology.arrays import Floats
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.live_catalog import remaining
+from app.seismology.times import WEEK_US
 
 RATE_WEEKS = RATE_WINDOW_US // WEEK_US
 RECENT_EVENTS = 100

@@ -18,7 +18,8 @@ MEMORY_HOURS = {
     **{"6m": 0.1, "30m": 0.5, "2h": 2.0, "8h": 8.0},
     **{"36h": 36.0, "7d": 168.0, "30d": 720.0, "120d": 2880.0},
 }
-SUMMARIES = ("count", "magnitude", "energy", "clustered", "crowding", "lone", "depth")
+SUMMARIES = ("magnitude", "energy", "clustered", "crowding", "lone", "depth")
+SUMS = 1 + len(SUMMARIES)  # the count of events, and one for each summary
 CLOCK = ("sin_1", "sin_2", "sin_3", "cos_1", "cos_2", "cos_3", "weekend", "sin_end", "cos_end")
 CONTEXT = (
     *(f"{summary}_{memory}" for summary in SUMMARIES for memory in MEMORY_HOURS),
@@ -36,7 +37,7 @@ class Scales(BaseModel, frozen=True, allow_inf_nan=False):
     size_km: float = Field(gt=0)
     magnitude: float
     log_depth: float | None
-    inflow_per_hour: tuple[float, ...] = Field(min_length=len(SUMMARIES), max_length=len(SUMMARIES))
+    inflow_per_hour: tuple[float, ...] = Field(min_length=SUMS, max_length=SUMS)
 
     @classmethod
     def of(cls, catalog: Catalog) -> Self:
@@ -45,7 +46,7 @@ class Scales(BaseModel, frozen=True, allow_inf_nan=False):
             size_km=1 + np.sqrt(positions_km(catalog.latitude, catalog.longitude).var(0).sum()),
             magnitude=catalog.magnitude.mean(),
             log_depth=depths.mean() if len(depths) else None,
-            inflow_per_hour=(0.0,) * len(SUMMARIES),
+            inflow_per_hour=(0.0,) * SUMS,
         )
         inflow = typical_inflow(catalog.time_us, _weights(_marks(catalog, _NO_MARKS, scales)))
         return scales.model_copy(update={"inflow_per_hour": inflow})
@@ -81,7 +82,6 @@ class Features:
         sums = self._sums.at(starts_us).swapaxes(0, 1)
         count, size, energy, clustered, crowding, lone, depth = sums
         summaries = [
-            np.log(count + 0.3),
             size / (count + 3),
             np.log((energy + 0.3) / (count + 0.3)),
             clustered / (count + 0.5),
@@ -105,7 +105,7 @@ def _marks(catalog: Catalog, earlier: Floats, scales: Scales) -> Floats:
 
 
 def _weights(marks: Floats) -> Floats:
-    """What each event adds to each of SUMMARIES."""
+    """What each event adds to each of the SUMS."""
     size, depth, near, lasting = marks.T[:4]
     one, energy = np.ones(len(marks)), np.exp(2 * size)
     return np.column_stack([one, size, energy, -np.expm1(-near), near, np.exp(-lasting), depth])

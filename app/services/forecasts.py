@@ -85,6 +85,9 @@ class FeaturesAnswer(BaseModel):
     features: dict[str, float | None] = Field(description="What the rules and the tree read.")
     unknown: dict[str, str] = Field(description="Why each null feature is null.")
     network_inputs: dict[str, float] = Field(description="The LSTM's summaries of the past.")
+    etas_factors: dict[str, float] = Field(
+        description="On ETAS's rate, from its record over the past year, by each bin's lower edge."
+    )
     data: Data
 
 
@@ -161,6 +164,7 @@ def forecast_answer(
 
 def features_answer(service: Service, region: Region, forecast: Forecast) -> FeaturesAnswer:
     unknown = {i.name: i.needs for i in INDICATORS if math.isnan(forecast.indicators[i.name])}
+    bins = map(str, thresholds(region.bundle.manifest.mc).tolist())
     return FeaturesAnswer(
         region=region.name,
         bundle=region.bundle.id,
@@ -168,6 +172,7 @@ def features_answer(service: Service, region: Region, forecast: Forecast) -> Fea
         features={name: None if name in unknown else v for name, v in forecast.indicators.items()},
         unknown=unknown,
         network_inputs=forecast.inputs,
+        etas_factors=dict(zip(bins, forecast.etas_factors.round(3).tolist(), strict=True)),
         data=data(service, region, forecast.start_us),
     )
 

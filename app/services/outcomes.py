@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from app.predictors.conversion import RATE_WINDOW_US, WEEK_US
+from app.predictors.conversion import RATE_WINDOW_US
 from app.predictors.rules import Rule, in_class
 from app.seismology.arrays import Ints
 from app.seismology.silences import unobserved
-from app.seismology.times import HOUR_US, to_us
+from app.seismology.times import HOUR_US, WEEK_US, to_us
 from app.seismology.windows import largest_magnitudes
 from app.services import feeds, forecast_log
 from app.services.cache import CONVERSION_MARGIN, Region

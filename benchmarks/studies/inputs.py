@@ -12,8 +12,8 @@ import numpy as np
 
 from app.formats.reader import read_catalog
 from app.predictors.distribution import probability_of
-from app.predictors.etas import EtasHazard
 from app.predictors.network import Network
+from app.predictors.recalibration import RecalibratedEtas
 from app.predictors.scoring import gain
 from app.seismology.catalog import Catalog
 from app.seismology.features import CONTEXT, PER_EVENT, SUMMARIES, Features, Scales
@@ -23,6 +23,7 @@ from benchmarks.harness import real_data
 from training.dataset import Dataset, build_dataset
 from training.etas import fit_etas
 from training.network import fit_network
+from training.normal import longest_silence_hours
 from training.span import choose_span
 
 # Mc, the first year that is scored, and the first of the test period.
@@ -39,7 +40,6 @@ VARIANTS = {
     "All inputs, another seed": ((), (), 1),
     "No recurrence": ((), PER_EVENT, 0),
     "No summaries": (SUMMARIES, (), 0),
-    "No counts": (("count",), (), 0),
     "No magnitudes": (("magnitude", "energy"), ("magnitude",), 0),
     "No location": (("clustered", "crowding", "lone"), ("near", "lasting", "wide", "distance"), 0),
     "No depth": (("depth",), ("depth",), 0),
@@ -78,7 +78,8 @@ def _gain(
         return replace(whole, context=whole.context * in_context, recent=whole.recent * in_recent)
 
     network = Network(fit_network(draw, rng, rounds=1).onnx)
-    features, hazard = Features(scales), EtasHazard(etas, mc=mc)
+    silence_hours = longest_silence_hours(past.between(start_us, None))
+    features, hazard = Features(scales), RecalibratedEtas(etas, mc=mc, silence_hours=silence_hours)
     features.update(catalog)
     hazard.update(catalog)
     starts_us, pairs = hourly_starts(split_us, end_us), []

@@ -80,7 +80,9 @@ def test_neither_silence_nor_a_hole_in_the_record_reads_as_a_quiet_hour(
 ):
     regions.activate(service, "italy", bundle)
     assert forecast(client)["data"]["status"] == "short_history"
-    assert client.get("/v1/features").json()["features"]["b_value"] is None
+    seen = client.get("/v1/features").json()
+    assert seen["features"]["b_value"] is None
+    assert (seen["etas_factors"]["1.5"], seen["etas_factors"]["6.0"]) == (1, 1)
     store(service, simulated_events(bundle, days=2))
     assert forecast(client)["data"]["status"] == "short_history"
     store(service, simulated_events(bundle, seed=1))

@@ -29,10 +29,11 @@ def active(service):
 @pytest.mark.slow
 @sqlite_only
 def test_a_better_challenger_is_activated_once(service, bundle, refit):
-    """The region is far quieter than Italy, with no aftershocks and smaller events."""
+    """The network has come to hear nothing after noon, which no weekly recalibration mends."""
     regions.activate(service, "italy", bundle)
-    process = Seismicity(bundle.manifest.area, bundle.manifest.mc, 2, productivity=0, b_value=2)
+    process = Seismicity(bundle.manifest.area, bundle.manifest.mc, 12, productivity=0)
     catalog = process.simulate(NOW_US - 300 * DAY_US, NOW_US, np.random.default_rng(1))
+    catalog = catalog[catalog.time_us % DAY_US < DAY_US / 2]
     rows = zip(*(column.tolist() for column in catalog.columns), strict=True)
     store(service, [Event(str(number), *row) for number, row in enumerate(rows)])
 
