@@ -28,14 +28,12 @@ class Answers:
         self._kept: dict[tuple[str, bytes], asyncio.Future[Response]] = {}
 
     async def to(self, request: Request, work: Work) -> Response:
-        database = self._database
-        if database.is_sqlite:
-            head = database.head()
-        elif database.version_seen > self._moment[0]:
-            head = None  # nothing kept will do, and the work asks for the head in its own thread
-        else:
+        head, version = None, self._database.version_seen
+        if self._database.is_sqlite:
+            head = self._database.head()
+        elif version <= self._moment[0]:  # or else nothing kept will do, and the work asks itself
             head = await self._heads.promptly(None)
-        moment = head.version if head else database.version_seen, self._clock() // SECOND_US
+        moment = head.version if head else version, self._clock() // SECOND_US
         if moment != self._moment or len(self._kept) >= MAX_ANSWERS:
             self._moment, self._kept = moment, {}
         kept, key = self._kept, (request.scope["path"], request.scope["query_string"])
