@@ -80,9 +80,13 @@ class DecayedSums:
 
 @compiled
 def _fade(state: Floats, rates: Floats, elapsed_us: int) -> None:
+    hours = elapsed_us / HOUR_US
     for k in range(len(rates)):
-        exponent = rates[k] * elapsed_us / HOUR_US
-        kept = math.exp(-exponent) if exponent < 40 else 0.0
+        x = rates[k] * hours
+        if x < 0.002:  # most rates are slow, and there the series is as exact and much quicker
+            kept = 1 - x * (1 - x * (1 / 2 - x * (1 / 6 - x * (1 / 24))))
+        else:
+            kept = math.exp(-x) if x < 40 else 0.0
         for weight in range(len(state)):
             state[weight, k] *= kept
 

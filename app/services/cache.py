@@ -1,11 +1,15 @@
 """Each region's models and events in memory, brought level with the database before every use."""
 
+import os
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache
+
+import numpy as np
 
 from app.errors import InvalidInput, NotFound, QuakecastError
 from app.predictors.bundle import Bundle, read_bundle
@@ -13,7 +17,7 @@ from app.predictors.forecaster import Forecaster
 from app.predictors.intake import Intake
 from app.predictors.manifest import Manifest
 from app.seismology.catalog import Catalog
-from app.seismology.times import to_iso
+from app.seismology.times import YEAR_US, to_iso
 from app.storage import events, feeds, regions
 from app.storage.database import Database, Head, Rows
 from app.storage.feeds import Feed
@@ -129,12 +133,18 @@ class RegionCache:
 
     def warm(self) -> None:
         """Load every region and compile the loops, so that no request has to wait for either."""
-        for name, activation in self.active().items():
-            with suppress(QuakecastError), self.view(name) as region:
-                region.forecaster.forecast(activation.activated_us)
-                longitude, latitude = region.bundle.manifest.outline[0]
-                event = Catalog.of([0], [latitude], [longitude], [0], [region.bundle.manifest.mc])
-                Forecaster(region.bundle, event).revise(added=Catalog.of(), removed=event)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(self._warm, self.active()))
+
+    def _warm(self, name: str) -> None:
+        with suppress(QuakecastError), self.view(name) as region:
+            forecaster, manifest = region.forecaster, region.bundle.manifest
+            # A forecast works out the recalibration of the year before it.
+            for year in np.unique(forecaster.catalog.time_us // YEAR_US).tolist() or [0]:
+                forecaster.forecast((year + 1) * YEAR_US)
+            longitude, latitude = manifest.outline[0]
+            event = Catalog.of([0], [latitude], [longitude], [0], [manifest.mc])
+            Forecaster(region.bundle, event).revise(added=Catalog.of(), removed=event)
 
     def _current(self) -> tuple[int, _Setup]:
         seen, head = self._seen, request_head.get()
