@@ -14,6 +14,9 @@ from app.seismology.area import Area
 from app.seismology.catalog import MAGNITUDE_TOLERANCE
 from app.storage.database import Rows, Write, direct, metadata
 
+LARGE = 3.9  # events from M4 up are few, and have an index of their own
+_IS_LARGE = sa.text(f"magnitude >= {LARGE}")
+
 revisions = sa.Table(
     "revisions",
     metadata,
@@ -42,6 +45,7 @@ revisions = sa.Table(
     sa.Column("replaced_by", sa.BigInteger),
     sa.Index("ix_revisions_received_us", "received_us", "sequence"),
     sa.Index("ix_revisions_time_us", "time_us", "magnitude"),
+    sa.Index("ix_revisions_large", "time_us", sqlite_where=_IS_LARGE, postgresql_where=_IS_LARGE),
     sa.Index(
         "ix_revisions_replaced_by",
         "replaced_by",
@@ -186,6 +190,8 @@ def page(
         query = query.where(_c.time_us < end_us)
     if selection.min_magnitude is not None:
         query = query.where(_c.magnitude >= selection.min_magnitude - MAGNITUDE_TOLERANCE)
+        if selection.min_magnitude - MAGNITUDE_TOLERANCE >= LARGE:
+            query = query.where(_IS_LARGE)
     if selection.area:
         query = query.where(_in_box(selection.area))
     order = (_c.time_us.desc(), _c.id.desc()) if selection.newest_first else (_c.time_us, _c.id)

@@ -45,6 +45,10 @@ def upgrade() -> None:
     )
     op.create_index("ix_revisions_received_us", "revisions", ["received_us", "sequence"])
     op.create_index("ix_revisions_time_us", "revisions", ["time_us", "magnitude"])
+    large = sa.text("magnitude >= 3.9")
+    op.create_index(
+        "ix_revisions_large", "revisions", ["time_us"], sqlite_where=large, postgresql_where=large
+    )
     replaced = sa.text("replaced_by IS NOT NULL")
     op.create_index(
         "ix_revisions_replaced_by",
