@@ -13,6 +13,7 @@ from app.seismology.declustering import gardner_knopoff
 from app.seismology.indicators import Indicators
 from app.seismology.magnitudes import rolling_b_value
 from app.seismology.simulation import Seismicity
+from app.seismology.splicing import Unchanged
 from app.seismology.times import DAY_US
 from benchmarks.harness import Row, Skipped, real_data, timed
 
@@ -23,10 +24,11 @@ def rows() -> Iterator[Row]:
     for count in (100_000, 1_000_000):
         catalog, indicators = history[:count], Indicators(mc=1.5, bin_width=0.1)
         assert len(catalog) == count
+        last_is_new = Unchanged(count - 1, 0)
         jobs = {
             "Gardner-Knopoff": partial(gardner_knopoff, catalog),
-            "Indicators built": partial(indicators.update, catalog, 0),
-            "Indicators after one more event": partial(indicators.update, catalog, count - 1),
+            "Indicators built": partial(indicators.update, catalog),
+            "Indicators after one more event": partial(indicators.update, catalog, last_is_new),
             "Indicators at one time": partial(indicators.at, catalog.time_us[-1:]),
         }
         for name, job in jobs.items():
