@@ -1,6 +1,5 @@
 """An id, a log line and a latency for every request."""
 
-import asyncio
 import logging
 import re
 import secrets
@@ -40,8 +39,7 @@ class Monitoring:
         async def answer(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), (b"x-request-id", identifier)]
-                took = message["status"], time.perf_counter() - began
-                asyncio.get_running_loop().call_soon(_record, scope, *took)  # once it is sent
+                _record(scope, message["status"], time.perf_counter() - began)
             await send(message)
 
         return await self._app(scope, receive, answer)
