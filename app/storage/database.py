@@ -109,6 +109,8 @@ class Database:
         else:
             with self._opened(_HEAD) as (_, rows):
                 head = Head(*rows[0])
+        if head.version < self._last_fresh[1]:  # restored from a backup, it has lost them
+            self._last_fresh = 0, 0, []
         self.version_seen = head.version
         return head
 

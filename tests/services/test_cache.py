@@ -94,7 +94,9 @@ def test_a_catch_up_that_fails_midway_leaves_no_half_state(italy, settings, cloc
 
 
 @sqlite_only
-def test_the_cache_follows_a_database_that_is_restored_from_a_backup(italy, clock, tmp_path):
+def test_the_cache_follows_a_database_that_is_restored_from_a_backup(
+    italy, settings, clock, tmp_path
+):
     before = answers(italy)
     with (
         closing(sqlite3.connect(tmp_path / "test.db")) as live,
@@ -105,6 +107,9 @@ def test_the_cache_follows_a_database_that_is_restored_from_a_backup(italy, cloc
         assert answers(italy) != before
         backup.backup(live)
     assert answers(italy) == before
+    with open_service(settings, clock) as replica:  # its write takes the number of the lost one
+        store(replica, [Event("kept", clock(), 42.8, 13.1, None, 2.0)])
+        assert answers(italy) == answers(replica)
 
 
 @sqlite_only
