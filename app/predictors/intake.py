@@ -40,7 +40,7 @@ class Intake:
         self._scales: list[tuple[str, Line | None]] = []
         self._scale_of: dict[tuple[str, str | None], int] = {}
         self._weeks: dict[int, Records] = {}  # typed events, through their lines
-        self._tallies: dict[int, Floats] = {}  # of every week, if there is a conversion
+        self._tallies: dict[int, Floats] = {}  # of the weeks that a shift has read
         self._shifts: dict[int, float] = {}  # of every week with a converted event, at least
 
     def revise(self, added: Rows, removed: Rows = ()) -> tuple[Catalog, Catalog]:
@@ -136,8 +136,7 @@ class Intake:
 
     def _keep(self, week: int, records: Records) -> None:
         self._weeks[week] = records
-        if conversion := self._profile.conversion:
-            self._tallies[week] = conversion.tally(records["magnitude"])
+        self._tallies.pop(week, None)
 
     def _corrected(self, week: int, records: Records, shift: float | None = None) -> Records:
         """Records of `week` with its correction, or with the given one."""
@@ -151,8 +150,11 @@ class Intake:
 
     def _shift(self, week: int) -> float:
         if week not in self._shifts and (conversion := self._profile.conversion):
-            year = [self._tallies[w] for w in range(week - RATE_WEEKS, week) if w in self._tallies]
-            self._shifts[week] = conversion.shift(year)
+            year = [w for w in range(week - RATE_WEEKS, week) if w in self._weeks]
+            for w in year:
+                if w not in self._tallies:
+                    self._tallies[w] = conversion.tally(self._weeks[w]["magnitude"])
+            self._shifts[week] = conversion.shift(self._tallies[w] for w in year)
         return self._shifts[week]
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from app.predictors.conversion import Conversion
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
-from app.seismology.times import DAY_US
+from app.seismology.times import DAY_US, WEEK_US
 
 SMALL = 0.5  # an event is small up to this far above Mc
 EVENTS_PER_PERIOD = 50  # a period is long enough to hold this many on average, and at least a week
@@ -37,7 +37,7 @@ class Profile(BaseModel, frozen=True, allow_inf_nan=False):
     ) -> Self:
         """Describe the fitted events: those of the bundle's area and span that reach `mc`."""
         span_us = int(catalog.time_us[-1] - catalog.time_us[0])
-        period_us = max(7 * DAY_US, span_us * EVENTS_PER_PERIOD // len(catalog))
+        period_us = max(WEEK_US, span_us * EVENTS_PER_PERIOD // len(catalog))
         periods = max(span_us // period_us, 1)
         return cls(
             magnitude_type=magnitude_type,

@@ -73,8 +73,7 @@ class RecalibratedEtas:
         """`(weeks, 2, bins)`: observed and expected hours, of those that no larger event took."""
         starts_us = weeks[:, None] * WEEK_US + np.arange(0, WEEK_US, HOUR_US)
         chance = -np.expm1(-by_bin(self._hazard.next_hour(starts_us)))
-        within = self._catalog.between(weeks[0] * WEEK_US, (weeks[-1] + 1) * WEEK_US)
-        largest = largest_magnitudes(within, starts_us.ravel(), 1)
+        largest = largest_magnitudes(self._catalog, starts_us.ravel(), 1)
         bins = thresholds_reached(largest, self._mc).reshape(*starts_us.shape, 1) - 1
         before = self._catalog.time_us.searchsorted
         is_heard = before(starts_us - self._silence_us) < before(starts_us)

@@ -22,6 +22,11 @@ class Located(Protocol):
     def longitude(self) -> float: ...
 
 
+def epicentres(events: Sequence[Located]) -> Floats:
+    """Latitudes and longitudes, `(2, events)`."""
+    return np.reshape([(event.latitude, event.longitude) for event in events], (-1, 2)).T
+
+
 @dataclass(frozen=True)
 class Area:
     """A polygon of (longitude, latitude) corners. Past the date line, longitudes run over 180."""
@@ -58,7 +63,7 @@ class Area:
 
     def holds(self, events: Sequence[Located]) -> Flags:
         """`contains`, for events one by one."""
-        return self.contains(*np.reshape([(e.latitude, e.longitude) for e in events], (-1, 2)).T)
+        return self.contains(*epicentres(events))
 
     @cached_property
     def _polygon(self) -> shapely.Polygon:

@@ -11,9 +11,9 @@ from app.seismology.compiled import compiled
 from app.seismology.declustering import KnownMainshocks
 from app.seismology.magnitudes import b_positive, b_value
 from app.seismology.splicing import ALL_NEW, Spliced, Unchanged
-from app.seismology.times import DAY_US, HOUR_US
+from app.seismology.times import DAY_US, HOUR_US, WEEK_US
 
-WINDOWS_US = (HOUR_US, 6 * HOUR_US, DAY_US, 7 * DAY_US)
+WINDOWS_US = (HOUR_US, 6 * HOUR_US, DAY_US, WEEK_US)
 B_EVENTS = 100
 B_MAINSHOCKS = 50  # as Martínez-Álvarez and others use
 

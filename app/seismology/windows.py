@@ -27,6 +27,8 @@ def horizon_index(hours: int) -> int:
 
 def largest_magnitudes(catalog: Catalog, starts_us: Ints, hours: int) -> Floats:
     """The largest magnitude in each window `[start, start + hours)`; NaN where it is empty."""
+    if len(starts_us):  # the cost follows the windows' span, and not the catalog's
+        catalog = catalog.between(starts_us.min(), starts_us.max() + hours * HOUR_US)
     order = np.argsort(starts_us)  # in order, the stretches between windows are read only once
     edges = catalog.time_us.searchsorted(starts_us[order, None] + [0, hours * HOUR_US])
     maxima = np.maximum.reduceat(np.append(catalog.magnitude, 0), edges.ravel())[::2]

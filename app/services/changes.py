@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from app.seismology.area import epicentres
 from app.services.events import EventAnswer
 from app.services.service import Service
 from app.storage import arrivals, events, forecasts
@@ -36,10 +37,10 @@ def after(service: Service, version: int) -> Changes:
         records = forecasts.after(connection, version, AT_ONCE)
 
     # A revision also concerns the regions that it takes the event out of.
-    now = [revision.event for revision in revisions]
-    before = [replaced.get(revision.sequence, revision.event) for revision in revisions]
-    manifests = service.regions.manifests()
-    inside = {name: m.area.holds(now) | m.area.holds(before) for name, m in manifests.items()}
+    now = epicentres([revision.event for revision in revisions])
+    before = epicentres([replaced.get(revision.sequence, revision.event) for revision in revisions])
+    areas = {name: manifest.area for name, manifest in service.regions.manifests().items()}
+    inside = {name: area.contains(*now) | area.contains(*before) for name, area in areas.items()}
     found = [
         Change(sequence, "forecast", document.decode(), frozenset([region]))
         for sequence, region, document in records

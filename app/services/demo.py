@@ -9,7 +9,7 @@ from app.formats.event import Event, derived_id, events_of
 from app.predictors.bundle import read_bundle, shipped_bundle
 from app.seismology.catalog import Catalog
 from app.seismology.simulation import Seismicity
-from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, to_us
+from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, WEEK_US, to_us
 from app.services import ingestion, regions
 from app.services.replay import Playback, SetClock
 from app.services.service import Service, open_service, system_clock
@@ -18,7 +18,7 @@ from app.storage.database import Clock
 
 REGION = "italy"
 HISTORY_US = 120 * DAY_US
-REPLAYED_US = 7 * DAY_US  # so that the scoreboard is filled from the start
+REPLAYED_US = WEEK_US  # so that the scoreboard is filled from the start
 AHEAD_US = HOUR_US  # simulated at a time
 BACKGROUND_SHARE = 0.4  # of the fitted catalog's rate; aftershocks make up the rest
 MAINSHOCK = 42.7, 13.2, 9.0, 5.8  # latitude, longitude, depth and magnitude, in the Apennines

@@ -6,7 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from app.storage.events import SHOCK, revisions
+from app.predictors import intake
+from app.storage.events import revisions
 
 _c = revisions.c
 _RECENT = sa.select(
@@ -32,7 +33,7 @@ def counted(
     connection: Connection, since_us: int, until_us: int, magnitude: float
 ) -> Sequence[Any]:
     """The counted events of a period that reach `magnitude`, in rows as `events.changes` gives."""
-    query = sa.select(*_c[SHOCK]).where(
+    query = sa.select(*_c[intake.COLUMNS]).where(
         _c.counted, _c.replaced_by.is_(None), _c.magnitude >= magnitude
     )
     return connection.execute(query.where(_c.time_us.between(since_us, until_us))).all()

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from app.formats.event import Event
 from app.formats.event_types import is_earthquake
+from app.predictors import intake
 from app.seismology.area import Area
 from app.seismology.catalog import MAGNITUDE_TOLERANCE
 from app.storage.database import Rows, Write, direct, metadata
@@ -74,10 +75,9 @@ _LATEST = f"SELECT {', '.join(_NAMES[:-1])} FROM revisions WHERE replaced_by IS 
 _RESOLVE = "SELECT coalesce((SELECT id FROM aliases WHERE alias = value), value)"
 _LATEST_SQLITE = f"{_LATEST} IN ({_RESOLVE} FROM json_each(:names))"
 _LATEST_POSTGRES = f"{_LATEST} = ANY(ARRAY({_RESOLVE} FROM unnest(CAST(:names AS text[])) value))"
-SHOCK = "time_us", "latitude", "longitude", "depth_km", "magnitude", "magnitude_type", "source"
-_shock, _MAGNITUDE = itemgetter(*map(_NAMES.index, SHOCK)), _NAMES.index("magnitude")
+_for_intake, _MAGNITUDE = itemgetter(*map(_NAMES.index, intake.COLUMNS)), _NAMES.index("magnitude")
 _CHANGES = f"""
-    SELECT {", ".join(SHOCK)}, sequence > :since
+    SELECT {", ".join(intake.COLUMNS)}, sequence > :since
     FROM (
         SELECT * FROM revisions WHERE sequence > :since AND sequence <= :until
         AND (replaced_by IS NULL OR replaced_by > :until)
@@ -210,7 +210,7 @@ def changes(
 ) -> tuple[Rows, Rows]:
     """The counted events in the area's box that came, and those that went, between two versions.
 
-    Rows hold `SHOCK`.
+    Rows hold `intake.COLUMNS`.
     """
     if until < since:
         went, came = changes(connection, until, since, area, min_magnitude)
@@ -223,7 +223,7 @@ def changes(
 
 def counted_among(fresh: Rows, min_magnitude: float) -> Rows:
     """What `changes` would say came, anywhere on Earth, with the revisions of `Write.fresh`."""
-    return [_shock(row) for row in fresh if row[-1] and row[_MAGNITUDE] >= min_magnitude]
+    return [_for_intake(row) for row in fresh if row[-1] and row[_MAGNITUDE] >= min_magnitude]
 
 
 def _known(version: int | None) -> sa.ColumnElement[bool]:
