@@ -37,7 +37,7 @@ bundle: .venv/.dev
 		--convert-from $(QUAKECAST_TEST_DATA)/catalogs/italy-ingv-m3.txt.gz \
 		--credit "INGV, HORUS catalog (Lolli et al. 2020, doi:10.1785/0220200148) and ISIDe (CC BY 4.0)" \
 		--out build/italy.bundle
-	cp build/italy.bundle app/predictors/shipped/italy.bundle
+	cp build/italy.bundle app/models/shipped/italy.bundle
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed; name one, as in: make PYTHON=python3.12")'

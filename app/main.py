@@ -9,35 +9,42 @@ from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 
 from app import logs, worker
-from app.api import (
-    activity,
-    alerts,
-    caching,
-    dashboard,
-    events,
-    exports,
-    feeds,
-    forecasts,
-    labelling,
-    operations,
-    problems,
-    record,
-    regions,
-    reports,
-    rules,
-    stream,
-    tree,
-)
-from app.api.dependencies import refuse_unknown_parameters
-from app.keys import Keys
-from app.services.jobs import Job
-from app.services.service import Service, open_service
+from app.alerts import routes as alert_routes
+from app.dashboard import activity_routes
+from app.dashboard import routes as dashboard_routes
+from app.events import export_routes, report_routes
+from app.events import routes as event_routes
+from app.feeds import routes as feed_routes
+from app.forecasts import region_cache
+from app.forecasts import routes as forecast_routes
+from app.http import caching, labelling, problems
+from app.http.dependencies import refuse_unknown_parameters
+from app.http.keys import Keys
+from app.jobs import Job
+from app.operations import routes as operation_routes
+from app.regions import routes as region_routes
+from app.rules import routes as rule_routes
+from app.service import Service, open_service
 from app.settings import Settings
+from app.stream import routes as stream_routes
+from app.track_record import routes as track_record_routes
+from app.tree import routes as tree_routes
 
 # Routes are tried in order: the busiest first, and last `events`, whose ids may hold slashes.
 ROUTES = (
-    *(forecasts, reports, rules, tree, regions, feeds, record, alerts, stream, exports),
-    *(activity, dashboard, events),
+    forecast_routes,
+    report_routes,
+    rule_routes,
+    tree_routes,
+    region_routes,
+    feed_routes,
+    track_record_routes,
+    alert_routes,
+    stream_routes,
+    export_routes,
+    activity_routes,
+    dashboard_routes,
+    event_routes,
 )
 DESCRIPTION = (
     "Forecasts of the largest earthquake of the next hour: probabilities, never a warning or an "
@@ -56,10 +63,10 @@ def create_app(service: Service | None = None, jobs: Sequence[Job] | None = None
                 logs.configure(settings)
             opened = app.state.service = service or running.enter_context(open_service(settings))
             app.state.answers = caching.Answers(opened)
-            app.state.store = reports.group_commit(opened)
+            app.state.store = report_routes.group_commit(opened)
             app.state.importing = asyncio.Lock()
             Keys(settings).prepare()
-            opened.regions.warm()
+            region_cache.warm(opened)
             work = worker.standard_jobs(opened) if jobs is None else jobs
             running.enter_context(worker.working(opened, work))
             yield
@@ -79,7 +86,7 @@ def create_app(service: Service | None = None, jobs: Sequence[Job] | None = None
         app.include_router(module.router)
     problems.install(app)
     app.add_middleware(labelling.Labelling)
-    operations.install(app, settings)
+    operation_routes.install(app, settings)
     return app
 
 

@@ -6,10 +6,12 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from app.alerts import deliveries, watching
 from app.errors import Unavailable
-from app.services import alerts, deliveries, issuing, polling
-from app.services.jobs import Job
-from app.services.service import Service
+from app.feeds import polling
+from app.jobs import Job
+from app.service import Service
+from app.track_record import issuing
 
 ELECTION_PAUSE_S = 0.5
 PAUSE_AFTER_FAILURE_S = 2.0
@@ -19,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def standard_jobs(service: Service) -> list[Job]:
-    record = issuing.issue_due, alerts.watch, deliveries.deliver
+    record = issuing.issue_due, watching.watch, deliveries.deliver
     return [*polling.jobs(service), *(Job(run, pause_s=0.5) for run in record)]
 
 

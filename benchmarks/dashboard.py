@@ -8,9 +8,9 @@ from pathlib import Path
 
 from playwright.sync_api import Page
 
-from app.predictors.bundle import read_bundle, shipped_bundle
-from app.services import regions
-from app.services.service import open_service
+from app.models.bundle import read_bundle, shipped_bundle
+from app.regions import activation
+from app.service import open_service
 from app.settings import Settings
 from benchmarks.harness import Row, Skipped
 from tests.dashboard.browsing import Site, chromium, find_chromium
@@ -40,7 +40,7 @@ def rows() -> Iterator[Row]:
             Site(service) as site,
             chromium() as browser,
         ):
-            regions.activate(service, "italy", bundle)
+            activation.activate(service, "italy", bundle)
             store(service, simulated_events(bundle) + sequence(count, NOW_US))
             for path in ("", "v1/forecast", "v1/land", "page/plotly.min.js"):  # a warm server
                 site.call("GET", path, timeout=60)

@@ -5,15 +5,16 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from app.clients.fdsn import Client, Search
-from app.clients.providers import provider
-from app.predictors.bundle import read_bundle, shipped_bundle
+from app.feeds import following, polling
+from app.feeds.fdsn import Client, Search
+from app.feeds.providers import provider
+from app.models.bundle import read_bundle, shipped_bundle
+from app.regions import activation, overview
 from app.seismology.times import DAY_US, to_iso
-from app.services import feeds, polling, regions
-from app.services.service import open_service, system_clock
+from app.service import open_service, system_clock
 from app.settings import Settings
 from benchmarks.harness import Row, Skipped, timed
-from tests.clients.stand_ins import Ingv, Reply, quake, serving
+from tests.feeds.stand_ins import Ingv, Reply, quake, serving
 
 NOW_US = system_clock()
 
@@ -34,10 +35,10 @@ def _fill_s(count: int) -> float:
         serving(_events(count, 360)) as server,
         open_service(Settings(data_dir=Path(folder), database_url=None)) as service,
     ):
-        regions.activate(service, "italy", read_bundle(shipped_bundle("italy")))
-        feeds.add(service, provider(server.url, "ingv"), "italy")
+        activation.activate(service, "italy", read_bundle(shipped_bundle("italy")))
+        following.add(service, provider(server.url, "ingv"), "italy")
         seconds, _ = timed(lambda: polling.Poller().poll_due(service), repeats=1)
-        assert regions.describe(service, "italy").events == count
+        assert overview.describe(service, "italy").events == count
     return seconds
 
 

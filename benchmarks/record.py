@@ -11,16 +11,17 @@ import numpy as np
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
+from app.events import ingestion
 from app.formats.event import events_of
 from app.main import create_app
-from app.predictors.bundle import find_bundle
+from app.models.bundle import find_bundle
+from app.regions import activation
+from app.replay.playback import SetClock
 from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, HOUR_US, SECOND_US, YEAR_US, to_iso
-from app.services import ingestion, regions
-from app.services.issuing import issue_due
-from app.services.replay import SetClock
-from app.services.service import open_service
+from app.service import open_service
 from app.settings import Settings
+from app.track_record.issuing import issue_due
 from benchmarks.harness import Row, timed
 
 NOW_US = 55 * YEAR_US
@@ -56,7 +57,7 @@ def _fill(service, years):
         ingestion.ingest(write, events_of(catalog))
         write.version += REGIONS * hours  # room for the earlier records' ids
     for number in range(REGIONS):
-        regions.activate(service, f"r{number}", bundle)
+        activation.activate(service, f"r{number}", bundle)
     issue_due(service)
     with service.database.write() as write:
         values = {"hours": hours, "hour": HOUR_US, "regions": REGIONS}

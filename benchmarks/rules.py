@@ -8,7 +8,7 @@ import numpy as np
 
 from app.seismology.arrays import Flags, Floats
 from benchmarks.harness import Row, Skipped, timed
-from training.miner import mine_box
+from training.rules.miner import mine_box
 
 
 def planted(count: int) -> tuple[Floats, Flags]:

@@ -21,12 +21,12 @@ import numpy as np
 import polars as pl
 
 from app.formats import writers
-from app.predictors.bundle import Bundle, find_bundle
+from app.models.bundle import Bundle, find_bundle
+from app.regions import activation
 from app.seismology.area import Area
 from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, HOUR_US, YEAR_US, to_iso
-from app.services import regions
-from app.services.service import open_service, system_clock
+from app.service import open_service, system_clock
 from app.settings import Settings
 from benchmarks.harness import Row, timed
 from tests.service import environment, report, serving, variant
@@ -71,7 +71,7 @@ def measured(folder: Path, events: int, region_count: int) -> Figures:
         corners = itertools.product(np.arange(37, 47, 1.4), np.arange(7, 19, 1.7))
         for number, (south, west) in zip(range(1, region_count), corners, strict=False):
             box = Area.box(south=south, north=south + 2, west=west, east=west + 2)
-            regions.activate(service, f"box-{number}", variant(bundle, outline=box.outline))
+            activation.activate(service, f"box-{number}", variant(bundle, outline=box.outline))
 
     began = time.perf_counter()
     with serving(settings, stderr=subprocess.DEVNULL) as client:

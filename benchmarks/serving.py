@@ -21,11 +21,12 @@ import httpx
 import numpy as np
 import sqlalchemy as sa
 
-from app.predictors.bundle import Bundle, read_bundle, shipped_bundle
-from app.predictors.forecaster import Forecaster
+from app.events import listing
+from app.models.bundle import Bundle, read_bundle, shipped_bundle
+from app.models.forecaster import Forecaster
+from app.regions import activation
 from app.seismology.times import to_iso, to_us
-from app.services import events, regions
-from app.services.service import Service, open_service, system_clock
+from app.service import Service, open_service, system_clock
 from app.settings import Settings
 from benchmarks.harness import Row, Skipped
 from benchmarks.peers import conventional
@@ -63,7 +64,7 @@ def compared(kind: str, folder: Path, our_url: str, their_url: str) -> Iterator[
     settings = Settings(data_dir=folder, database_url=our_url)
     with ExitStack() as stack:
         service = stack.enter_context(open_service(settings))
-        regions.activate(service, "italy", bundle)
+        activation.activate(service, "italy", bundle)
         store(service, history)
         log = stack.enter_context((folder / "log").open("w"))
         ours = stack.enter_context(serving(settings, stderr=log))
@@ -89,10 +90,10 @@ def compared(kind: str, folder: Path, our_url: str, their_url: str) -> Iterator[
         our_ms, their_ms = np.median(in_turns, axis=0)
         yield Row(f"{kind}: POST, then a GET that reflects it", our_ms, "ms", PEER, their_ms, 1)
 
-        before = len(events.counted_events(service)), their_count()
+        before = len(listing.counted_events(service)), their_count()
         second = to_iso(system_clock())[:19]
         we, they = (load(client, "/v1/events", KEY, second) for client in both)
-        assert len(events.counted_events(service)) >= before[0] + we.requests
+        assert len(listing.counted_events(service)) >= before[0] + we.requests
         assert their_count() >= before[1] + they.requests
         yield Row(f"{kind}: POST /v1/events", we.per_s, "/s", PEER, they.per_s, 2)
         yield Row(f"{kind}: POST /v1/events, p99", we.p99_ms, "ms", PEER, they.p99_ms, 5)
@@ -167,7 +168,7 @@ def round_trip_ms(client: httpx.Client) -> float:
 
 def check_against_a_rebuild(client: httpx.Client, service: Service, bundle: Bundle) -> None:
     answer = client.get("/v1/forecast").json()
-    rebuilt = Forecaster(bundle, events.counted_events(service)).forecast(iso_us(answer["start"]))
+    rebuilt = Forecaster(bundle, listing.counted_events(service)).forecast(iso_us(answer["start"]))
     served = [row["probability"] for row in answer["probabilities"]]
     np.testing.assert_allclose(served, rebuilt.distributions[answer["model"]].exceedance, atol=1e-5)
 

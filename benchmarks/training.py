@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.predictors.bundle import find_bundle
+from app.models.bundle import find_bundle
 from app.seismology.times import DAY_US, HOUR_US
 from benchmarks.harness import Row, measured, real_data, timed
 from benchmarks.peers import all_pairs

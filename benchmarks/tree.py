@@ -10,7 +10,7 @@ import numpy as np
 from app.seismology.arrays import Floats
 from benchmarks.harness import Row, Skipped, timed
 from benchmarks.peers.weka import weka_m5p
-from training.tree import fit_tree
+from training.tree.fitting import fit_tree
 
 NAMES = tuple("abcdefghij")
 

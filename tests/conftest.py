@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from tests.postgres import fresh_database
 
-pytest_plugins = ["tests.service"]
+pytest_plugins = ["tests.service", "tests.alerts.receiver"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -12,13 +12,15 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 
+from app.events import ingestion
 from app.formats.event import events_of
 from app.main import create_app
-from app.predictors.bundle import NETWORK, read_bundle, shipped_bundle, write_bundle
+from app.models.bundle import NETWORK, read_bundle, shipped_bundle, write_bundle
+from app.regions import activation
+from app.replay.playback import Playback
 from app.seismology.simulation import Seismicity
-from app.seismology.times import DAY_US, MINUTE_US, to_iso, to_us
-from app.services import ingestion, regions
-from app.services.service import open_service
+from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, to_iso, to_us
+from app.service import open_service
 from app.settings import Settings
 from tests.processes import free_port, started, wait_until_serving
 
@@ -111,9 +113,18 @@ def service(settings, clock):
 @pytest.fixture
 def italy(service, bundle):
     """`service` with the region `italy`, and simulated events up to the clock's time."""
-    regions.activate(service, "italy", bundle)
+    activation.activate(service, "italy", bundle)
     store(service, simulated_events(bundle))
     return service
+
+
+@pytest.fixture
+def played(italy, bundle, clock):
+    """`italy` after two more days of simulated events, with their forecasts on record."""
+    end_us = NOW_US + 48 * HOUR_US
+    events = simulated_events(bundle, days=2, end_us=end_us, seed=1)
+    Playback(italy, clock, events, end_us).advance(end_us)
+    return italy
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import threading
 from contextlib import ExitStack
 
 from app import worker
-from app.services.jobs import Job
-from app.services.service import open_service
+from app.jobs import Job
+from app.service import open_service
 from tests.processes import wait_until
 from tests.service import sqlite_only
 

@@ -9,7 +9,7 @@ from scipy.optimize import least_squares
 from app.errors import InvalidInput
 from app.formats.duplicates import duplicates
 from app.formats.event import Event, events_of
-from app.predictors.conversion import Conversion, Line
+from app.models.conversion import Conversion, Line
 from app.seismology.arrays import Floats
 from app.seismology.catalog import Catalog
 

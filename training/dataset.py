@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from app.predictors.etas import Etas
-from app.predictors.network import network_inputs
-from app.predictors.recalibration import RecalibratedEtas
+from app.models.etas import Etas
+from app.models.network import network_inputs
+from app.models.recalibration import RecalibratedEtas
 from app.seismology.arrays import Flags, Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.features import Features, Scales

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import digamma
 
-from app.predictors.etas import Etas, Triggering
+from app.models.etas import Etas, Triggering
 from app.seismology.arrays import Flags, Floats
 from app.seismology.catalog import Catalog
 from app.seismology.compiled import compiled

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 
-from app.predictors.runtime import open_session
+from app.models.runtime import open_session
 
 TOLERANCE = 1e-4
 

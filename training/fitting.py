@@ -9,12 +9,12 @@ import numpy as np
 
 from app.errors import InvalidInput
 from app.formats.event import Event
-from app.predictors.bundle import Bundle, Models, read_bundle, write_bundle
-from app.predictors.conversion import Conversion
-from app.predictors.forecaster import Forecaster
-from app.predictors.manifest import Evaluation, Manifest, Span
-from app.predictors.profile import Profile
-from app.predictors.tree import ModelTree
+from app.models.bundle import Bundle, Models, read_bundle, write_bundle
+from app.models.conversion import Conversion
+from app.models.forecaster import Forecaster
+from app.models.manifest import Evaluation, Manifest, Span
+from app.models.profile import Profile
+from app.models.tree import ModelTree
 from app.seismology import magnitudes
 from app.seismology.area import Area
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
@@ -25,12 +25,12 @@ from app.seismology.windows import hourly_starts, largest_magnitudes
 from training.conversion import measure_conversion
 from training.dataset import build_dataset
 from training.etas import fit_etas
-from training.evaluation import evaluate
+from training.evaluation.skill import evaluate
 from training.network import fit_network
 from training.normal import longest_silence_hours, normal_hazard
-from training.rules import fit_rules
+from training.rules.fitting import fit_rules
 from training.span import choose_span
-from training.tree import fit_tree
+from training.tree.fitting import fit_tree
 
 MIN_EVENTS = 200
 MIN_DAYS = 30

@@ -11,8 +11,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from app.predictors.manifest import LearningCurve
-from app.predictors.network import INPUTS
+from app.models.manifest import LearningCurve
+from app.models.network import INPUTS
 from app.seismology.arrays import Floats, Ints
 from training.dataset import Dataset
 from training.export import to_onnx

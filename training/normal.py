@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.predictors.etas import Etas
+from app.models.etas import Etas
 from app.seismology.catalog import Catalog
 from app.seismology.times import HOUR_US
 from app.seismology.windows import (

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.errors import InvalidInput
-from app.predictors.bundle import Bundle
-from app.predictors.forecaster import Forecaster
-from app.predictors.scoring import MIN_ACTIVE_WINDOWS, gain
+from app.models.bundle import Bundle
+from app.models.forecaster import Forecaster
+from app.models.scoring import MIN_ACTIVE_WINDOWS, gain
 from app.seismology.catalog import Catalog
 from app.seismology.silences import unobserved
 from app.seismology.times import DAY_US, HOUR_US, to_datetime, to_us

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import mannwhitneyu
 
-from app.predictors.manifest import Span
+from app.models.manifest import Span
 from app.seismology.arrays import Floats
 from app.seismology.catalog import Catalog
 from app.seismology.declustering import gardner_knopoff

@@ -3,10 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from pathlib import Path
-from typing import Annotated, Self
-
-import typer
+from typing import Self
 
 from app.errors import InvalidInput
 
@@ -49,39 +46,3 @@ class ReadOptions:
                 )
             columns[name] = header.strip()
         return cls(columns, day_first, skip_bad_rows)
-
-
-_PANEL = "Reading files"
-
-Files = Annotated[
-    list[Path],
-    typer.Argument(
-        help="Catalogs: CSV, TSV, xlsx, FDSN text, QuakeML, GeoJSON or ZMAP, compressed or not.",
-        show_default=False,
-    ),
-]
-Column = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column",
-        metavar="FIELD=HEADER",
-        help="The column that holds a field, such as magnitude=ML; id= ignores one. Repeatable.",
-        rich_help_panel=_PANEL,
-    ),
-]
-DayFirst = Annotated[
-    bool | None,
-    typer.Option(
-        "--day-first/--month-first",
-        help="Whether 01/02/2024 is 1 February or 2 January.",
-        rich_help_panel=_PANEL,
-    ),
-]
-SkipBadRows = Annotated[
-    bool,
-    typer.Option(
-        "--skip-bad-rows",
-        help="Leave out rows that cannot be read, and count them.",
-        rich_help_panel=_PANEL,
-    ),
-]

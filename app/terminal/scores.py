@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from rich.console import Console
 from rich.table import Table
 
-from app.predictors.scoring import Count, Gain, ModelScore
+from app.models.scoring import Count, Gain, ModelScore
 
 
 def show_scores(models: Mapping[str, ModelScore]) -> None:

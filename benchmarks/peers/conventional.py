@@ -15,8 +15,8 @@ from pydantic import BaseModel
 from sqlalchemy import BigInteger, create_engine, event, select
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
-from app.predictors.bundle import read_bundle, shipped_bundle
-from app.predictors.forecaster import Forecast, Forecaster
+from app.models.bundle import read_bundle, shipped_bundle
+from app.models.forecaster import Forecast, Forecaster
 from app.seismology.catalog import Catalog
 from app.seismology.times import to_us
 

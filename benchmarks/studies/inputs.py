@@ -11,10 +11,10 @@ from datetime import UTC, datetime
 import numpy as np
 
 from app.formats.reader import read_catalog
-from app.predictors.distribution import probability_of
-from app.predictors.network import Network
-from app.predictors.recalibration import RecalibratedEtas
-from app.predictors.scoring import gain
+from app.models.distribution import probability_of
+from app.models.network import Network
+from app.models.recalibration import RecalibratedEtas
+from app.models.scoring import gain
 from app.seismology.catalog import Catalog
 from app.seismology.features import CONTEXT, PER_EVENT, SUMMARIES, Features, Scales
 from app.seismology.times import to_us

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from app.forecasts import wording
 from app.formats.event import Event
+from app.regions import activation
+from app.replay.playback import Playback, SetClock
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US
-from app.services import issuing, regions, wording
-from app.services.replay import Playback, SetClock
-from app.services.service import open_service
+from app.service import open_service
+from app.track_record import issuing
 from tests.dashboard.browsing import Site, chromium, find_chromium
 from tests.dashboard.sequences import sequence
 from tests.service import KEY, NOW_US, report, simulated_events, sqlite_only, store, variant
@@ -106,7 +108,7 @@ def test_a_posted_event_changes_the_page_without_a_reload(italy, site, visit):
 
 
 def test_region_horizon_and_time_are_kept_in_the_url(italy, bundle, site, visit):
-    regions.activate(italy, "pacific", variant(bundle, outline=FIJI))
+    activation.activate(italy, "pacific", variant(bundle, outline=FIJI))
     store(italy, [Event("east", NOW_US - 2 * DAY_US, -17.0, -178.0, 10.0, 4.4)])
     page = visit(site)
     expect(page.locator("#window")).to_contain_text("Italy, next hour")
@@ -175,7 +177,7 @@ def test_a_time_that_is_refused_hides_the_forecast_and_says_why(italy, site, vis
 def test_an_empty_service_names_each_command_until_it_can_forecast(service, bundle, site, visit):
     page = visit(site)
     expect(page.locator("#notice")).to_contain_text("quakecast activate italy --region italy")
-    regions.activate(service, "italy", bundle)
+    activation.activate(service, "italy", bundle)
     site.call("POST", "v1/events", json=report(latitude=0))  # elsewhere
     expect(page.locator("#notice")).to_contain_text("quakecast import")
     site.call("POST", "v1/events", json=report())
@@ -199,7 +201,7 @@ def test_unreal_data_are_named_on_a_phones_first_screen(
     settings, clock, bundle, visit, label, name
 ):
     with open_service(settings, clock, label) as service, Site(service) as site:
-        regions.activate(service, "italy", bundle)
+        activation.activate(service, "italy", bundle)
         store(service, simulated_events(bundle))
         page = visit(site, viewport=PHONE)
         expect(page.locator(".banner")).to_contain_text(name)
@@ -229,7 +231,7 @@ def test_a_lost_connection_is_said_and_what_was_missed_is_caught_up(italy, visit
 def test_closed_reads_work_with_the_key_given_to_the_browser(settings, clock, bundle, visit):
     settings.private_reads = True
     with open_service(settings, clock) as service, Site(service) as site:
-        regions.activate(service, "italy", bundle)
+        activation.activate(service, "italy", bundle)
         store(service, simulated_events(bundle))
         page = visit(site, http_credentials={"username": "", "password": KEY})
         page.locator("#map .annotation").wait_for()
@@ -244,7 +246,7 @@ def test_closed_reads_work_with_the_key_given_to_the_browser(settings, clock, bu
 def test_issued_forecasts_are_drawn_with_their_gaps_and_scored(settings, bundle, visit):
     clock = SetClock(NOW_US - 3 * DAY_US)
     with open_service(settings, clock) as service, Site(service) as site:
-        regions.activate(service, "italy", bundle)
+        activation.activate(service, "italy", bundle)
         end_us = NOW_US - 3 * HOUR_US
         Playback(service, clock, simulated_events(bundle), end_us).advance(end_us)
         clock.now_us = NOW_US

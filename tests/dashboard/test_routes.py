@@ -3,8 +3,8 @@
 import pytest
 import shapely
 
+from app.regions import activation
 from app.seismology.times import DAY_US, MINUTE_US, to_iso
-from app.services import regions
 from tests.dashboard.sequences import sequence
 from tests.service import NOW_US, report, sqlite_only, store, variant
 
@@ -35,7 +35,7 @@ def test_only_the_pages_own_files_are_served(client, name):
 
 
 def test_activity_lists_the_counted_events_of_its_period(service, bundle, client):
-    regions.activate(service, "italy", bundle)
+    activation.activate(service, "italy", bundle)
     first, at = report(24 * 60 + 5, magnitude=2.0), report(5, magnitude=5.0)
     uncounted = [report(10, magnitude=1.0), report(11, latitude=0), report(24 * 60 + 6)]
     client.post("/v1/events", json=[first, report(30), at, *uncounted])
@@ -82,7 +82,7 @@ def test_thinning_keeps_the_largest_events_and_the_quiet_days(italy, client):
 )
 def test_land_lies_where_it_should(service, bundle, client, box, on_land, at_sea):
     outline = shapely.box(*box).exterior.coords[:-1]
-    regions.activate(service, "somewhere", variant(bundle, outline=outline))
+    activation.activate(service, "somewhere", variant(bundle, outline=outline))
     land = shapely.from_geojson(client.get("/v1/land").text)
     assert shapely.contains_xy(land, on_land).all()
     assert not shapely.contains_xy(land, at_sea).any()

@@ -4,10 +4,10 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli import commands
+from app.events.exports import exported
+from app.events.store import Selection
 from app.formats import writers
 from app.formats.options import Format
-from app.services.exports import exported
-from app.storage.events import Selection
 from tests.formats.samples import PLAIN, events
 from tests.formats.test_tables import SAVED
 from tests.formats.test_writers import AWKWARD

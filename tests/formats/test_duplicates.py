@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from app.formats.duplicates import duplicates
 from app.seismology.times import SECOND_US
-from tests.clients.stand_ins import quake
+from tests.feeds.stand_ins import quake
 
 
 def report(id, second, magnitude=4.0, latitude=42.8, longitude=13.1):

@@ -10,15 +10,14 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 
+from app.events.listing import counted_events
 from app.formats.reader import read_catalog
 from app.main import create_app
+from app.regions import activation
 from app.seismology.area import Area
 from app.seismology.distances import distance_km
 from app.seismology.magnitudes import b_value, maximum_curvature
 from app.seismology.times import HOUR_US
-from app.services import regions
-from app.services.cache import RegionCache
-from app.services.events import counted_events
 from tests.formats.samples import event, events, magnitude, origin, quakeml, read
 from tests.service import sqlite_only
 
@@ -43,7 +42,7 @@ def table(*rows):
 
 @pytest.fixture(autouse=True)
 def region(service, bundle, clock):
-    regions.activate(service, "italy", bundle)
+    activation.activate(service, "italy", bundle)
     clock.advance(HOUR_US)
 
 
@@ -202,9 +201,7 @@ def test_a_late_event_gives_the_features_of_a_fresh_import(client, send, service
     before = features(client, "12:30:00")
     send(("10:10:00", 4))
     after = features(client, "12:30:00")
-    with TestClient(
-        create_app(replace(service, regions=RegionCache(service.database)), [])
-    ) as fresh:
+    with TestClient(create_app(replace(service), [])) as fresh:
         assert after == features(fresh, "12:30:00") != before
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from app.cli.operations import run_server
+from app.http.server import run_server
 from app.main import create_app
 from tests.processes import free_port, wait_until
 from tests.service import HEADERS, environment

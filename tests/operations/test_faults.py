@@ -13,9 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from app.regions import activation
 from app.seismology.times import SECOND_US, to_iso
-from app.services import regions
-from app.services.service import open_service
+from app.service import open_service
 from app.settings import Settings
 from tests.operations.servers import Postgres, replicas, shared_folder, small_disk
 from tests.processes import wait_until
@@ -41,7 +41,7 @@ def batch(name, size=5):
 def with_italy(url, folder, bundle):
     settings = Settings(data_dir=folder, database_url=url)
     with open_service(settings) as service:
-        regions.activate(service, "italy", bundle)
+        activation.activate(service, "italy", bundle)
     return settings
 
 

@@ -6,12 +6,14 @@ from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import make_url
 
-from app.clients.providers import provider
+from app.events import ingestion
+from app.feeds import following, polling
+from app.feeds.providers import provider
 from app.main import create_app
 from app.seismology.times import DAY_US, MINUTE_US
-from app.services import feeds, ingestion, issuing, polling
 from app.settings import Settings
-from tests.clients import stand_ins
+from app.track_record import issuing
+from tests.feeds import stand_ins
 from tests.processes import wait_until
 from tests.service import HEADERS, KEY, report, serving, sqlite_only
 
@@ -79,7 +81,7 @@ def test_a_worker_that_issues_nothing_and_data_that_stop_both_show(italy, client
 def test_a_feed_that_is_no_longer_read_lags_and_goes_down(italy, client, clock):
     labels = {"region": "italy", "feed": "ingv"}
     with stand_ins.serving(stand_ins.Ingv([])) as agency:
-        feeds.add(italy, provider(agency.url, "ingv"), "italy", since_us=clock() - MINUTE_US)
+        following.add(italy, provider(agency.url, "ingv"), "italy", since_us=clock() - MINUTE_US)
         clock.advance(MINUTE_US)
         polling.Poller().poll_due(italy)
     assert metric(client, "feed_up", **labels) == 1

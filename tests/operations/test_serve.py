@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
-from app.cli.operations import run_server
 from app.errors import Conflict
+from app.http.server import run_server
 
 
 def test_a_port_in_use_is_named_with_the_cure():

@@ -3,10 +3,10 @@ import pytest
 
 from app.errors import InvalidInput
 from app.formats.reader import read_catalog, read_events
-from app.predictors.bundle import read_bundle, shipped_bundle
+from app.models.bundle import read_bundle, shipped_bundle
 from app.seismology.catalog import Catalog
 from app.seismology.times import HOUR_US, SECOND_US, to_us
-from tests.clients.stand_ins import quake
+from tests.feeds.stand_ins import quake
 from training.conversion import measure_conversion
 
 

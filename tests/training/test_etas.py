@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from app.predictors.distribution import probability_of
-from app.predictors.etas import Etas, EtasHazard, Triggering
+from app.models.distribution import probability_of
+from app.models.etas import Etas, EtasHazard, Triggering
 from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, HOUR_US
 from app.seismology.windows import STEPS

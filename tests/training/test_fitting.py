@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from app.errors import InvalidInput
-from app.predictors.forecaster import Forecaster
+from app.models.forecaster import Forecaster
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, to_us
 from app.seismology.windows import largest_magnitudes
 from tests.catalogs import START_US, events, simulated
-from training.evaluation import evaluate
+from training.evaluation.skill import evaluate
 from training.fitting import fit
 
 UNTIL_US, END_US = START_US + 600 * DAY_US, START_US + 1600 * DAY_US

@@ -7,16 +7,16 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from app.predictors.bundle import Bundle
-from app.predictors.forecaster import Forecaster
-from app.predictors.manifest import Evaluation
-from app.predictors.scoring import LARGE
+from app.models.bundle import Bundle
+from app.models.forecaster import Forecaster
+from app.models.manifest import Evaluation
+from app.models.scoring import LARGE
 from app.seismology.catalog import Catalog
 from app.seismology.indicators import INDICATORS
 from app.seismology.times import to_us
 from app.seismology.windows import HORIZONS_HOURS, STEP
 from training.card import catalog_figures, model_figures
-from training.evaluation import MAINSHOCK, MAINSHOCK_HOURS
+from training.evaluation.skill import MAINSHOCK, MAINSHOCK_HOURS
 from training.plots import styled
 
 

@@ -10,11 +10,11 @@ from matplotlib.patches import Polygon
 from matplotlib.ticker import LogLocator
 from numpy.typing import ArrayLike, NDArray
 
-from app.predictors.manifest import Evaluation, Manifest
+from app.dashboard.coastlines import land
+from app.models.manifest import Evaluation, Manifest
 from app.seismology.area import Area
 from app.seismology.arrays import Floats
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
-from app.seismology.coastlines import land
 from app.seismology.magnitudes import HISTOGRAM_STEP, completeness
 from app.seismology.times import DAY_US, to_us
 from training.plots import BLUE, FAINT, GREEN, GREY, INK, ORANGE, RED

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from app.predictors.distribution import Distribution
-from app.predictors.forecaster import Forecaster
-from app.predictors.manifest import LearningCurve
-from app.predictors.scoring import Scores
+from app.models.distribution import Distribution
+from app.models.forecaster import Forecaster
+from app.models.manifest import LearningCurve
+from app.models.scoring import Scores
 from app.seismology.catalog import Catalog
 from app.seismology.times import DAY_US, HOUR_US, SECOND_US, to_datetime, to_us
 from app.seismology.windows import largest_magnitudes

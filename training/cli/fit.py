@@ -7,7 +7,8 @@ import typer
 
 from app import terminal
 from app.errors import InvalidInput
-from app.formats.options import Column, DayFirst, ReadOptions, SkipBadRows
+from app.formats.options import ReadOptions
+from app.terminal.options import Column, DayFirst, SkipBadRows
 from training.cli.options import Seed, require_writable
 
 if TYPE_CHECKING:
@@ -102,8 +103,8 @@ def _from_files(files: list[Path], options: ReadOptions) -> tuple["Catalog", str
 
 
 def _from_database() -> tuple["Catalog", None]:
-    from app.services.events import counted_events
-    from app.services.service import open_service
+    from app.events.listing import counted_events
+    from app.service import open_service
 
     with open_service() as service:
         return counted_events(service), None

@@ -21,24 +21,25 @@ def refit(
     seed: Seed = 0,
 ) -> None:
     """Fit a challenger on the database's events; activate it if it beats the region's bundle."""
-    from app.services import regions
-    from app.services.service import open_service
+    from app.forecasts import region_cache
+    from app.regions import activation, registry
+    from app.service import open_service
     from training.refit import challenge
 
     with open_service() as service:
-        name = service.regions.find(name).region
+        name = registry.find(service, name).region
         lock = service.database.lock(f"refit-{name}")
         try:
             if not lock.hold():
                 typer.echo(f"Another refit of {name} is running; this one does nothing.")
                 return
-            with service.regions.view(name) as region:
+            with region_cache.view(service, name) as region:
                 active, catalog = region.bundle, region.forecaster.catalog
             verdict = challenge(active, catalog, trial_days=trial_days, seed=seed)
             action = f"Kept bundle {active.id}"
             if verdict.winner:
                 if not dry_run:
-                    regions.activate(service, name, verdict.winner, replacing=active.id)
+                    activation.activate(service, name, verdict.winner, replacing=active.id)
                 verb = "Would activate" if dry_run else "Activated"
                 action = f"{verb} bundle {verdict.winner.id} in place of {active.id}"
             typer.echo(f"{action} for {name}: {verdict.reason}.")

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.errors import InvalidInput
-from app.formats.options import Column, DayFirst, Files, ReadOptions, SkipBadRows
+from app.formats.options import ReadOptions
 from app.terminal import box, numbers, read
+from app.terminal.options import Column, DayFirst, Files, SkipBadRows
 from training.cli.options import Json, Seed
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def rules(
     """Association rules and an M5P tree on mainshocks (Martínez-Álvarez and others)."""
     from training.papers.rules import reproduce
     from training.papers.rules_report import report
-    from training.rules import MAINSHOCK_CLASSES
+    from training.rules.fitting import MAINSHOCK_CLASSES
 
     medium, large = (threshold + above for above in MAINSHOCK_CLASSES[1:])
     if classes is not None:

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.errors import InvalidInput
-from app.formats.options import Column, DayFirst, Files, ReadOptions, SkipBadRows
+from app.formats.options import ReadOptions
 from app.seismology.times import DAY_US, HOUR_US, YEAR_US, rounded_up, to_iso, to_us
 from app.terminal import read, time_option
+from app.terminal.options import Column, DayFirst, Files, SkipBadRows
 from training.cli.options import Json, require_writable
 
 if TYPE_CHECKING:
-    from app.predictors.forecaster import Forecaster
+    from app.models.forecaster import Forecaster
 
 MAX_YEARS = 200
 
@@ -45,7 +46,7 @@ def backtest(
     skip_bad_rows: SkipBadRows = False,
 ) -> None:
     """Write the forecast that the service would have given on every hour of a period."""
-    from training.backtest import write_backtest
+    from training.evaluation.backtest import write_backtest
 
     require_writable(out, [Path(bundle), *files])
     forecaster = _forecaster(bundle, files, ReadOptions.of(column, day_first, skip_bad_rows))
@@ -74,13 +75,13 @@ def evaluate(
     skip_bad_rows: SkipBadRows = False,
 ) -> None:
     """Score a bundle on a period, beside a constant rate, ETAS and repeating the last value."""
-    from training import evaluation
     from training.cli.summary import show_evaluation
+    from training.evaluation import skill
 
     if card:
         require_writable(card, [Path(bundle), *files])
     forecaster = _forecaster(bundle, files, ReadOptions.of(column, day_first, skip_bad_rows))
-    result = evaluation.evaluate(forecaster, *_period(forecaster, start, end, hours), hours)
+    result = skill.evaluate(forecaster, *_period(forecaster, start, end, hours), hours)
     if json:
         typer.echo(result.model_dump_json(indent=2))
     else:
@@ -94,9 +95,9 @@ def evaluate(
 
 def _forecaster(name: str, files: list[Path], options: ReadOptions) -> "Forecaster":
     """Events reach the models as they do in the service, with their magnitudes converted."""
-    from app.predictors.bundle import find_bundle
-    from app.predictors.forecaster import Forecaster
-    from app.predictors.intake import COLUMNS, Intake
+    from app.models.bundle import find_bundle
+    from app.models.forecaster import Forecaster
+    from app.models.intake import COLUMNS, Intake
 
     bundle = find_bundle(name)
     rows = read(files, options).earthquakes.select(COLUMNS).rows()

@@ -2,8 +2,8 @@
 
 from rich.table import Table
 
-from app.predictors.bundle import Bundle
-from app.predictors.manifest import Evaluation
+from app.models.bundle import Bundle
+from app.models.manifest import Evaluation
 from app.terminal.scores import counts_table, show, show_scores, table
 
 

@@ -13,7 +13,7 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
 from app.errors import InvalidInput
-from app.predictors.runtime import open_session
+from app.models.runtime import open_session
 from app.seismology.arrays import Flags, Floats
 from app.seismology.catalog import Catalog
 from app.seismology.times import DAY_US, HOUR_US

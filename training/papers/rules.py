@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from app.errors import InvalidInput
-from app.predictors.tree import ModelTree
+from app.models.tree import ModelTree
 from app.seismology.area import Area
 from app.seismology.arrays import Flags, Floats, Ints
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.declustering import gardner_knopoff
 from app.seismology.magnitudes import rolling_b_value
 from app.seismology.times import YEAR_US
-from training.miner import Box, mine_class
-from training.tree import fit_tree
+from training.rules.miner import Box, mine_class
+from training.tree.fitting import fit_tree
 
 PUBLISHED = {
     **{"rows": 873, "correlation": 0.67, "mae": 0.26, "rmse": 0.35},

@@ -6,7 +6,7 @@ from itertools import count
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from app.predictors.tree import Leaf, ModelTree, Node, Split, walk
+from app.models.tree import Leaf, ModelTree, Node, Split, walk
 from training.papers.report import Report, Table, cell
 from training.papers.rules import ATTRIBUTES, CLASSES, Run, figures
 from training.plots import BLUE, FAINT, GREY, INK, ORANGE, RED

@@ -1,0 +1,1 @@
+"""The aftershock advisory of one earthquake."""

@@ -1,1 +1,0 @@
-"""HTTP: routes parse a request, call a service and present its answer."""

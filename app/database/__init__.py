@@ -1,0 +1,1 @@
+"""Connections, transactions, locks and migration. Each feature keeps its own SQL."""

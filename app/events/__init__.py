@@ -1,0 +1,1 @@
+"""Earthquakes on record: taking them in, revising them and giving them back."""

@@ -1,0 +1,1 @@
+"""Following agencies' FDSN event services."""

@@ -1,0 +1,1 @@
+"""What is coming in a region: the forecast and its views."""

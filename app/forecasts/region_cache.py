@@ -1,0 +1,122 @@
+"""Each region's models and events in memory, brought level with the database before every use."""
+
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from app.database.connections import Database, Rows
+from app.errors import NotFound, QuakecastError
+from app.events import store as event_store
+from app.feeds import following
+from app.feeds.store import Feed
+from app.models.bundle import Bundle
+from app.models.forecaster import Forecaster
+from app.models.intake import Intake
+from app.regions import registry
+from app.regions import store as region_store
+from app.regions.registry import CONVERSION_MARGIN
+from app.regions.store import Activation
+from app.seismology.catalog import Catalog
+from app.seismology.times import YEAR_US, to_iso
+from app.service import Service
+
+VERSIONS_AT_ONCE = 200_000  # bounds the memory that catching up with a large import takes
+
+
+class Region:
+    """A bundle with the events that it counts, as they stood at `version`."""
+
+    def __init__(self, name: str, bundle: Bundle) -> None:
+        self.name = name
+        self.bundle = bundle
+        self.forecaster = Forecaster(bundle, Catalog.of())
+        self.intake = Intake(bundle.manifest.profile, bundle.manifest.area)
+        self.feeds: list[Feed] = []
+        self.known_us: int | None = None  # set in a view of the past
+        self.version = 0
+
+    def move_to(self, database: Database, version: int) -> None:
+        """Apply, or undo, the revisions between the two versions."""
+        while self.version != version:
+            step = min(version, self.version + VERSIONS_AT_ONCE)
+            came, went = self._changes(database, step)
+            if came or went:
+                added, removed = self.intake.revise(came, went)
+                self.forecaster.revise(added=added, removed=removed)
+            self.version = step
+
+    def _changes(self, database: Database, version: int) -> tuple[Rows, Rows]:
+        manifest = self.bundle.manifest
+        lowest = manifest.mc - CONVERSION_MARGIN
+        if fresh := database.fresh_between(self.version, version):
+            return event_store.counted_among(fresh, lowest), []
+        with database.connect() as connection:
+            return event_store.changes(connection, self.version, version, manifest.area, lowest)
+
+
+@dataclass
+class _Slot:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    region: Region | None = None
+
+
+class _Slots(dict[tuple[str, bool], _Slot]):
+    """By a region's name, and whether it shows the present."""
+
+
+@contextmanager
+def view(service: Service, name: str | None, known_us: int | None = None) -> Iterator[Region]:
+    """Sole use of a region that reflects every commit so far, or those up to `known_us`.
+
+    Keep it briefly, and open no write transaction inside. Views of the past share a second
+    copy of the region, so that they never hold up the present.
+    """
+    head, slots = service.head(), service.state(_Slots)
+    version, active = head.version, registry.active(service, head)
+    activation = registry.choose(active, name)
+    for key in [key for key in list(slots) if key[0] not in active]:
+        slots.pop(key, None)
+    if known_us is not None:
+        version, activation = _as_known(service, activation.region, known_us)
+    bundle = registry.bundle(service, activation.bundle_id)
+    slot = slots.setdefault((activation.region, known_us is None), _Slot())
+    with slot.lock:
+        region, slot.region = slot.region, None  # so that a failure leaves nothing half moved
+        if region is None or region.bundle.id != bundle.id:
+            region = Region(activation.region, bundle)
+        if region.version < version or known_us is not None:
+            region.move_to(service.database, version)
+        region.feeds = following.followed(service, region.name, head) if known_us is None else []
+        region.known_us = known_us
+        slot.region = region
+        yield region
+
+
+def warm(service: Service) -> None:
+    """Load every region and compile the loops, so that no request has to wait for either."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(partial(_warm, service), registry.active(service)))
+
+
+def _warm(service: Service, name: str) -> None:
+    with suppress(QuakecastError), view(service, name) as region:
+        forecaster, manifest = region.forecaster, region.bundle.manifest
+        # A forecast works out the recalibration of the year before it.
+        for year in np.unique(forecaster.catalog.time_us // YEAR_US).tolist() or [0]:
+            forecaster.forecast((year + 1) * YEAR_US)
+        longitude, latitude = manifest.outline[0]
+        event = Catalog.of([0], [latitude], [longitude], [0], [manifest.mc])
+        Forecaster(region.bundle, event).revise(added=Catalog.of(), removed=event)
+
+
+def _as_known(service: Service, name: str, known_us: int) -> tuple[int, Activation]:
+    with service.database.read() as connection:
+        if activation := region_store.active_at(connection, name, known_us):
+            return event_store.version_at(connection, known_us), activation
+    raise NotFound(f"region {name!r} had no bundle yet at known_at {to_iso(known_us)}")

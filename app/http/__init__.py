@@ -1,0 +1,1 @@
+"""What all routes share: keys, limits, problems, paging and the server."""

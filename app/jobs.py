@@ -1,0 +1,13 @@
+"""The shape of background work."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from app.service import Service
+
+
+class Job(NamedTuple):
+    """`run` is called again `pause_s` after it returns, by one process of all that serve."""
+
+    run: Callable[[Service], object]
+    pause_s: float

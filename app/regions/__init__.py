@@ -1,0 +1,1 @@
+"""Regions, and the bundles of models that they name."""

@@ -1,0 +1,1 @@
+"""Playing a past sequence through the service."""

@@ -1,0 +1,1 @@
+"""A region's rules, and when they fired."""

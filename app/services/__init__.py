@@ -1,1 +1,0 @@
-"""Use cases, shared by the API, the command line and the worker."""

@@ -1,0 +1,177 @@
+import csv
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from app.http import paging
+from app.regions import activation
+from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, to_iso
+from app.service import open_service
+from app.track_record.issuing import issue_due
+from tests.service import NOW_US, report, sqlite_only, variant
+
+
+def records(client, **query):
+    return client.get("/v1/forecasts", params=query).json()["forecasts"]
+
+
+def test_each_hour_gets_one_record_and_missed_hours_stay_missing(italy, client, clock):
+    for minutes in 0, 1, 30, 60.5, 190, 240:
+        clock.now_us = NOW_US + int(minutes * MINUTE_US)
+        issue_due(italy)
+    assert [r["start"] for r in records(client)] == [
+        to_iso(NOW_US + h * HOUR_US) for h in (0, 1, 4)
+    ]
+    assert client.get("/v1/scores").json()["scores"][0]["missing_hours"] == 2
+
+
+def test_processes_that_issue_at_once_store_one_record(italy, client, settings, clock):
+    with open_service(settings, clock) as other, ThreadPoolExecutor(4) as pool:
+        list(pool.map(issue_due, [italy, other] * 2))
+    assert len(records(client)) == 1
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("changes", "issued"),
+    [
+        ({"magnitude": 4.0}, 1),
+        ({"magnitude": 3.9}, 0),
+        ({"magnitude": 6.0, "minutes_ago": 61}, 0),
+        ({"magnitude": 6.0, "longitude": 100}, 0),
+        ({"magnitude": 6.0, "event_type": "quarry blast"}, 0),
+    ],
+)
+def test_only_a_recent_large_earthquake_in_the_area_is_followed_by_a_record(
+    italy, client, clock, changes, issued
+):
+    client.post("/v1/events", json=report(**changes))
+    for _ in range(3):
+        clock.advance(SECOND_US)
+        issue_due(italy)
+    assert len(records(client, trigger="event")) == issued
+
+
+def test_a_revision_up_to_a_large_magnitude_is_followed_by_a_record(italy, client, clock):
+    for magnitude in 3.0, 4.5, 5.5:
+        client.post("/v1/events", json=report(id="a", magnitude=magnitude))
+        issue_due(italy)
+        clock.advance(SECOND_US)
+    assert [r["features"]["largest_1h"] for r in records(client, trigger="event")] == [4.5, 5.5]
+
+
+@sqlite_only
+def test_an_event_from_a_fast_clock_gets_its_record_once_its_time_has_come(italy, client, clock):
+    client.post("/v1/events", json=report(minutes_ago=-1, magnitude=5.0))
+    for _ in range(3):
+        issue_due(italy)
+        clock.advance(40 * SECOND_US)
+    assert [r["features"]["largest_1h"] for r in records(client, trigger="event")] == [5.0]
+
+
+def test_records_stay_and_known_at_reproduces_them_whatever_comes_later(
+    italy, client, clock, bundle
+):
+    client.post("/v1/events", json=report(id="main", magnitude=5.8))
+    issue_due(italy)
+    issued = client.get("/v1/forecasts").content
+
+    client.post("/v1/events", json=[report(id="main", magnitude=6.4), report(minutes_ago=9)])
+    clock.advance(DAY_US)
+    client.delete("/v1/events/main")
+    activation.activate(italy, "italy", variant(bundle, default_model="etas", credit="another"))
+
+    assert client.get("/v1/forecasts").content == issued
+    assert [r["trigger"] for r in records(client)] == ["hourly", "event"]
+    for record in records(client):
+        query = {"at": record["start"], "known_at": record["issued_at"]}
+        again = client.get("/v1/forecast", params=query).json()
+        assert record["rules"]
+        assert again == {key: record[key] for key in again}
+        seen = client.get("/v1/features", params=query).json()
+        assert (seen["features"], seen["network_inputs"]) == (
+            record["features"],
+            record["network_inputs"],
+        )
+        for model, output in record["outputs"].items():
+            again = client.get("/v1/forecast", params=query | {"model": model}).json()
+            assert output == {key: again[key] for key in output}
+        assert client.get(f"/v1/forecasts/{record['id']}").json() == record
+
+
+def test_records_issued_amid_writes_are_reproduced(italy, client, clock):
+    def send(sender):
+        for number in range(8):
+            client.post("/v1/events", json=report(id=f"{sender}", magnitude=4 + number / 4))
+            clock.advance(SECOND_US)
+            issue_due(italy)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(send, range(3)))
+    assert len(records(client)) > 2
+    for record in records(client):
+        query = {"at": record["start"], "known_at": record["issued_at"]}
+        again = client.get("/v1/forecast", params=query).json()
+        assert again["probabilities"] == record["probabilities"]
+
+
+@pytest.mark.parametrize("order", ["oldest", "newest"])
+def test_pages_hold_every_record_once(italy, client, clock, bundle, order):
+    activation.activate(italy, "twin", bundle)
+    for _ in range(4):
+        issue_due(italy)
+        clock.advance(HOUR_US)
+    paged, query = [], {"limit": 3, "order": order, "cursor": ""}
+    while query["cursor"] is not None:
+        page = client.get("/v1/forecasts", params=query).json()
+        paged, query["cursor"] = paged + page["forecasts"], page["next"]
+    assert len(paged) == 8
+    assert paged == records(client)[:: 1 if order == "oldest" else -1]
+    period = {"start": to_iso(NOW_US + HOUR_US), "end": to_iso(NOW_US + 3 * HOUR_US)}
+    assert [r["region"] for r in records(client, region="twin", **period)] == ["twin"] * 2
+
+
+@sqlite_only
+def test_the_csv_and_the_timeline_repeat_the_records(played, client, monkeypatch):
+    whole = records(client)
+    timeline = client.get("/v1/forecasts/timeline").json()
+    monkeypatch.setattr(paging, "MAX_PAGE", 20)
+    rows = list(csv.DictReader(io.StringIO(client.get("/v1/forecasts/export").text)))
+    assert [row["start"] for row in rows] == timeline["start"] == [r["start"] for r in whole]
+    assert [float(row["p95"]) for row in rows] == [r["magnitude"]["p95"] for r in whole]
+    assert timeline["median"] == [r["magnitude"]["median"] for r in whole]
+    chances = [r["probabilities"][5]["probability"] for r in whole]
+    assert [float(row["p_ge_4.0"]) for row in rows] == pytest.approx(chances, rel=1e-5)
+    assert timeline["probabilities"][5] == pytest.approx(chances, rel=1e-3)
+    latest = client.get("/v1/forecasts/timeline").json()
+    assert (latest["truncated"], latest["start"]) == (True, timeline["start"][-20:])
+
+
+def test_an_empty_log_answers_with_nothing_in_it(italy, client):
+    assert client.get("/v1/forecasts").json() == {"forecasts": [], "next": None}
+    assert client.get("/v1/forecasts/timeline").json()["start"] == []
+    assert client.get("/v1/forecasts/export").text.startswith("id,region,start,end,issued_at,")
+
+
+def test_a_removed_region_keeps_its_records_and_scores(italy, client, clock):
+    issue_due(italy)
+    clock.advance(HOUR_US)
+    activation.remove(italy, "italy")
+    assert len(records(client, region="italy")) == 1
+    assert client.get("/v1/scores?region=italy").json()["scores"][0]["windows"] == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "cause"),
+    [
+        ("/v1/forecasts?region=peru", 404, "peru"),
+        (f"/v1/forecasts?cursor={paging.cursor_at(0, 'an-event')}", 422, "cursor"),
+        ("/v1/forecasts/7", 404, "no forecast 7"),
+        ("/v1/scores?start=2020-01-02&end=2020-01-01", 422, "later than start"),
+    ],
+)
+@sqlite_only
+def test_a_bad_request_names_its_cause(italy, client, path, status, cause):
+    answer = client.get(path)
+    assert (answer.status_code, cause in answer.json()["detail"]) == (status, True)

@@ -1,0 +1,100 @@
+import pytest
+
+from app.forecasts import region_cache
+from app.regions import activation
+from app.seismology.area import Area
+from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, to_iso
+from app.track_record.issuing import issue_due
+from tests.service import NOW_US, report, sqlite_only, variant
+from training.evaluation.skill import evaluate
+
+
+def board(client, **query):
+    (only,) = client.get("/v1/scores", params=query).json()["scores"]
+    return only
+
+
+def outcome(client, row=0):
+    record = client.get("/v1/forecasts").json()["forecasts"][row]
+    return client.get(f"/v1/forecasts/{record['id']}/outcome").json()
+
+
+def flat(value):
+    if isinstance(value, dict):
+        value = list(value.values())
+    return [leaf for part in value for leaf in flat(part)] if isinstance(value, list) else [value]
+
+
+def test_the_scores_of_the_log_equal_those_of_a_backtest(played, client, clock):
+    with region_cache.view(played, "italy") as region:
+        expected = evaluate(region.forecaster, NOW_US, clock()).scores.model_dump()
+    found = board(client)
+    assert (found["windows"], found["missing_hours"], set(found["models"])) == (
+        48,
+        0,
+        {"lstm", "etas"},
+    )
+    assert flat({key: found[key] for key in expected}) == pytest.approx(flat(expected), abs=1e-5)
+    assert board(client, start=to_iso(NOW_US + DAY_US))["windows"] == 24
+
+
+def test_too_few_windows_are_said_to_be_so(italy, client):
+    assert "Too few windows" in board(client)["summary"]
+    issue_due(italy)
+    found = board(client)
+    assert (found["models"], found["windows"], found["left_out"]["pending"]) == ({}, 0, 1)
+
+
+def test_outcomes_and_the_hits_of_rules_follow_revisions(italy, client, clock):
+    client.post("/v1/events", json=report(magnitude=6.0))
+    issue_due(italy)
+    assert outcome(client)["status"] == "pending"
+    assert set(outcome(client)["rules"].values()) == {None}
+    clock.advance(HOUR_US)
+
+    def tallies():
+        fired = [r for r in board(client)["rules"] if r["id"] in outcome(client)["rules"]]
+        return {(r["hits"], r["misses"]) for r in fired if r["kind"] == "next_hour"}
+
+    client.post("/v1/events", json=report(id="next", minutes_ago=-30, magnitude=5.9))
+    assert (outcome(client)["largest_magnitude"], tallies()) == (5.9, {(1, 0)})
+    client.post("/v1/events", json=report(id="next", minutes_ago=-30, magnitude=1.6))
+    assert (outcome(client)["largest_magnitude"], tallies()) == (1.6, {(0, 1)})
+    client.delete("/v1/events/next")
+    assert (outcome(client)["largest_magnitude"], outcome(client)["status"]) == (None, "settled")
+
+
+@sqlite_only
+def test_a_dead_feed_is_never_scored_as_quiet_hours(italy, client, clock):
+    for wait_us in 30 * DAY_US, HOUR_US, HOUR_US:
+        issue_due(italy)
+        clock.advance(wait_us)
+    found = board(client)
+    assert found["left_out"] == {"stale": 2, "other_mc": 0, "pending": 0, "unobserved": 1}
+    assert found["windows"] == 0
+
+    client.post("/v1/events", json=report(minutes_ago=-70))  # the gap is filled in afterwards
+    assert (board(client)["windows"], board(client)["left_out"]["stale"]) == (1, 2)
+
+
+@sqlite_only
+def test_a_record_is_judged_on_the_area_that_it_was_issued_for(italy, client, clock, bundle):
+    issue_due(italy)
+    sicily = Area.box(south=36, north=38.5, west=12, east=16).outline
+    activation.activate(italy, "italy", variant(bundle, outline=sicily, longest_silence_hours=1e4))
+    clock.advance(HOUR_US)
+    issue_due(italy)
+    clock.advance(HOUR_US + MINUTE_US)
+    client.post("/v1/events", json=[report(minutes_ago=-30), report(minutes_ago=-90)])
+    assert [outcome(client, row)["largest_magnitude"] for row in (0, 1)] == [3.0, None]
+    assert (board(client)["windows"], board(client)["active_windows"]) == (2, 1)
+
+
+@sqlite_only
+def test_records_for_another_mc_are_left_out_and_counted(italy, client, clock, bundle):
+    for each in bundle, variant(bundle, mc=1.6):
+        activation.activate(italy, "italy", each)
+        issue_due(italy)
+        clock.advance(HOUR_US)
+    assert board(client)["left_out"]["other_mc"] == 1
+    assert client.get("/v1/forecasts/timeline").json()["probabilities"][0][0] is None

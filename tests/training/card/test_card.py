@@ -1,0 +1,97 @@
+from dataclasses import replace
+
+import lxml.html
+import numpy as np
+import pytest
+
+from app.models.forecaster import Forecaster
+from app.models.tree import ModelTree
+from app.seismology.catalog import Catalog
+from app.seismology.indicators import NAMES
+from app.seismology.simulation import Seismicity
+from app.seismology.times import DAY_US, HOUR_US, to_us
+from training.card import write_card
+from training.evaluation.skill import evaluate
+
+FIGURES = {"map", "rate", "magnitudes", "completeness", "learning", "reliability", "sequences"}
+
+
+@pytest.fixture(scope="module")
+def end_us(bundle):
+    return to_us(bundle.manifest.span.end)
+
+
+@pytest.fixture(scope="module")
+def catalog(bundle, end_us):
+    """Simulated events on both sides of the end of the bundle's span."""
+    seismicity = Seismicity(bundle.manifest.area, bundle.manifest.mc, background_per_day=10)
+    return seismicity.simulate(end_us - 60 * DAY_US, end_us + 60 * DAY_US, np.random.default_rng(1))
+
+
+@pytest.fixture
+def card(tmp_path):
+    def written(bundle, catalog, *period):
+        scored = (
+            evaluate(Forecaster(bundle, catalog), *period) if period else bundle.manifest.held_out
+        )
+        write_card(tmp_path / "card.html", bundle, catalog, scored)
+        return lxml.html.parse(tmp_path / "card.html").getroot()
+
+    return written
+
+
+def words(element):
+    return " ".join(element.text_content().split())
+
+
+def figures(page):
+    return {image.get("id").removesuffix("-figure") for image in page.iter("img")}
+
+
+def test_the_card_holds_every_figure_score_rule_and_leaf_and_needs_no_other_file(
+    card, bundle, catalog
+):
+    page = card(bundle, catalog)
+    assert figures(page) == FIGURES
+    assert all(link.startswith(("#", "data:")) for _, _, link, _ in page.iterlinks())
+    gain = bundle.manifest.held_out.scores.models["lstm"].gain_over_etas
+    assert f"LSTM over ETAS{gain.value:+.3f} (" in words(page.get_element_by_id("gains"))
+    texts = [rule.text for rule in bundle.rules] + [leaf.equation() for leaf in bundle.tree.leaves]
+    for text in ["The rehearsal's 1-hour forecasts", bundle.manifest.span.reason, *texts]:
+        assert text in words(page)
+
+
+def test_only_a_period_outside_the_fitted_span_is_called_held_out(card, bundle, catalog, end_us):
+    later = words(card(bundle, catalog, end_us, end_us + 30 * DAY_US))
+    assert "Over 720 held-out 1-hour windows" in later
+    overlapping = words(card(bundle, catalog, end_us - DAY_US, end_us + 29 * DAY_US))
+    assert "held-out" not in overlapping.lower()
+    assert "overlaps the fitted span" in overlapping
+
+
+@pytest.mark.parametrize("events", [0, 1])
+def test_too_few_events_give_a_card_that_claims_no_skill(card, bundle, catalog, end_us, events):
+    few = catalog.between(end_us, None)[:events]
+    page = card(bundle, few, end_us, end_us + 48 * HOUR_US)
+    assert f"Skill is unknown: only {events} of the 48 scored windows" in words(page)
+    assert figures(page) == (FIGURES - {"reliability"} if events else {"learning"})
+
+
+def test_markup_in_a_bundle_stays_text(card, bundle):
+    markup = "<script>alert(1)</script>"
+    marked = replace(bundle, manifest=bundle.manifest.model_copy(update={"credit": markup}))
+    page = card(marked, Catalog.of())
+    assert markup in words(page)
+    assert not page.findall(".//script")
+
+
+def test_the_drawn_tree_puts_each_equation_under_its_condition(card, bundle):
+    left, right = ({"intercept": m, "coefficients": {"b_value": -1}, "rows": 7} for m in (3, 4))
+    root = {"feature": "hours_since_event", "threshold": 2.5, "left": left, "right": right}
+    tree = ModelTree(features=NAMES, means=[0] * len(NAMES), root=root)
+    planted = replace(bundle, models=bundle.models.model_copy(update={"tree": tree}))
+    branches = card(planted, Catalog.of()).find_class("tree")[0].iter("li")
+    assert list(map(words, branches)) == [
+        "time since the last event ≤ 2.5 hours equation, fitted on 7 hours M = 3 - 1 * b_value",
+        "time since the last event > 2.5 hours equation, fitted on 7 hours M = 4 - 1 * b_value",
+    ]

@@ -1,0 +1,1 @@
+"""Scores and backtests of a bundle over a past period."""

@@ -1,0 +1,1 @@
+"""Mining the rules, and weighing their evidence."""
