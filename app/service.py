@@ -3,18 +3,15 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from app.database.connections import Clock, Database, Head, read_label, set_label
+from app.database.connections import Clock, Database, Head
+from app.database.journal import read_label, set_label
 from app.settings import Settings
 
 Label = Literal["simulated", "replay"]
 State = TypeVar("State")
-
-# Set by a request that only reads and has just asked for the head, to spare it asking again.
-request_head: ContextVar[Head | None] = ContextVar("request_head", default=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +30,7 @@ class Service:
         return state
 
     def head(self) -> Head:
-        return request_head.get() or self.database.head()
+        return self.database.head()
 
 
 def system_clock() -> int:

@@ -34,8 +34,7 @@ def working(service: Service, jobs: Sequence[Job]) -> Iterator[None]:
     def stand_for_election(_: Service) -> None:
         held = False
         try:
-            with service.database.translated():
-                held = lock.hold()
+            held = lock.hold()
         finally:
             (leading.set if held else leading.clear)()
 

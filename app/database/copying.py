@@ -2,7 +2,8 @@
 
 import sqlalchemy as sa
 
-from app.database.connections import Database, journal
+from app.database.connections import Database
+from app.database.journal import journal
 from app.errors import Conflict
 
 BATCH_ROWS = 5000

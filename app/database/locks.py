@@ -1,12 +1,15 @@
 """Named locks that hold across every process on a database, and end when their holder dies."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Protocol
 from zlib import crc32
 
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, Engine, func, literal, select
 from sqlalchemy.exc import SQLAlchemyError
+
+from app.database.pool import Pool
+from app.errors import Unavailable
 
 
 class Lock(Protocol):
@@ -16,10 +19,10 @@ class Lock(Protocol):
     def release(self) -> None: ...
 
 
-def named_lock(engine: Engine, name: str) -> Lock:
+def named_lock(engine: Engine, pool: Pool, name: str) -> Lock:
     if engine.name == "sqlite":
         return _FileLock(f"{engine.url.database}-{name}.lock")
-    return _AdvisoryLock(engine, crc32(f"quakecast {name}".encode()))
+    return _AdvisoryLock(pool, crc32(f"quakecast {name}".encode()))
 
 
 class _FileLock:
@@ -39,24 +42,30 @@ class _FileLock:
 class _AdvisoryLock:
     """PostgreSQL keeps the lock for as long as the connection that took it lives."""
 
-    def __init__(self, engine: Engine, key: int) -> None:
-        self._engine = engine
+    def __init__(self, pool: Pool, key: int) -> None:
+        self._pool = pool
         self._key = key
-        self._connection: Connection | None = None
-        self._held = False
+        self._borrowed = ExitStack()
+        self._holder: Connection | None = None
 
     def hold(self) -> bool:
         try:
-            self._connection = self._connection or self._engine.connect()
-            question = literal(1) if self._held else func.pg_try_advisory_lock(self._key)
-            self._held = bool(self._connection.scalar(select(question)))
-        except SQLAlchemyError:
+            with self._pool.translated():
+                if self._holder:
+                    self._holder.scalar(select(literal(1)))
+                    return True
+                connection = self._borrowed.enter_context(self._pool.connect())
+                if connection.scalar(select(func.pg_try_advisory_lock(self._key))):
+                    self._holder = connection
+                    return True
+        except (SQLAlchemyError, Unavailable):
             self.release()
             raise
-        return self._held
+        self.release()
+        return False
 
     def release(self) -> None:
-        connection, self._connection, self._held = self._connection, None, False
-        if connection:
-            with connection, suppress(SQLAlchemyError):  # a lost connection holds nothing
-                connection.execute(select(func.pg_advisory_unlock_all()))
+        holder, self._holder = self._holder, None
+        with suppress(SQLAlchemyError, Unavailable), self._borrowed:  # a lost one holds nothing
+            if holder:
+                holder.execute(select(func.pg_advisory_unlock_all()))

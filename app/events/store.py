@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -75,7 +74,6 @@ _LATEST = f"SELECT {', '.join(_NAMES[:-1])} FROM revisions WHERE replaced_by IS 
 _RESOLVE = "SELECT coalesce((SELECT id FROM aliases WHERE alias = value), value)"
 _LATEST_SQLITE = f"{_LATEST} IN ({_RESOLVE} FROM json_each(:names))"
 _LATEST_POSTGRES = f"{_LATEST} = ANY(ARRAY({_RESOLVE} FROM unnest(CAST(:names AS text[])) value))"
-_for_intake, _MAGNITUDE = itemgetter(*map(_NAMES.index, intake.COLUMNS)), _NAMES.index("magnitude")
 _CHANGES = f"""
     SELECT {", ".join(intake.COLUMNS)}, sequence > :since
     FROM (
@@ -125,7 +123,6 @@ def append(write: Write, new: Sequence[Revision], replaced: Iterable[tuple[int, 
     _insert(write.connection, rows)
     if marks := [{"old": old, "replaced_by": successor} for old, successor in replaced]:
         write.connection.execute(_REPLACE, marks)
-    write.fresh = [] if marks else rows
 
 
 def link(write: Write, ids_by_alias: dict[str, str]) -> None:
@@ -199,10 +196,20 @@ def page(
 
 
 def version_at(connection: Connection, known_us: int) -> int:
-    """The sequence of the last revision received by `known_us`."""
-    received = sa.select(_c.sequence).where(_c.received_us <= known_us)
-    query = received.order_by(_c.received_us.desc(), _c.sequence.desc()).limit(1)
-    return connection.scalar(query) or 0
+    """The sequence of the last revision received by `known_us`.
+
+    The latest stamp may be one that a wrong clock set ahead, so we go on from it for as long as
+    the revisions that follow had been received.
+    """
+    sequences, newest_first = sa.select(_c.sequence).limit(1), _c.sequence.desc()
+    received = sequences.where(_c.received_us <= known_us)
+    latest = connection.scalar(received.order_by(_c.received_us.desc(), newest_first))
+    if latest is None:
+        return 0
+    later = sequences.where(_c.sequence > latest, _c.received_us + 0 > known_us)
+    if unknown := connection.scalar(later.order_by(_c.sequence)):
+        sequences = sequences.where(_c.sequence < unknown)
+    return connection.scalar(sequences.order_by(newest_first)) or 0
 
 
 def changes(
@@ -219,11 +226,6 @@ def changes(
     box = {"west": west, "south": south, "east": east, "north": north}
     rows = direct(connection, _CHANGES, since=since, until=until, lowest=min_magnitude, **box)
     return [row[:-1] for row in rows if row[-1]], [row[:-1] for row in rows if not row[-1]]
-
-
-def counted_among(fresh: Rows, min_magnitude: float) -> Rows:
-    """What `changes` would say came, anywhere on Earth, with the revisions of `Write.fresh`."""
-    return [_for_intake(row) for row in fresh if row[-1] and row[_MAGNITUDE] >= min_magnitude]
 
 
 def _known(version: int | None) -> sa.ColumnElement[bool]:

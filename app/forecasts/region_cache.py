@@ -54,8 +54,6 @@ class Region:
     def _changes(self, database: Database, version: int) -> tuple[Rows, Rows]:
         manifest = self.bundle.manifest
         lowest = manifest.mc - CONVERSION_MARGIN
-        if fresh := database.fresh_between(self.version, version):
-            return event_store.counted_among(fresh, lowest), []
         with database.connect() as connection:
             return event_store.changes(connection, self.version, version, manifest.area, lowest)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
-from app.database.connections import PATIENCE_S
+from app.database.engines import PATIENCE_S
 from app.errors import Unavailable
 
 Question = TypeVar("Question")

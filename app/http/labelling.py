@@ -1,7 +1,13 @@
 """Where the events are simulated or replayed, every answer says so."""
 
+import orjson
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+
+def labelled(json: bytes, label: str) -> bytes:
+    """A JSON object with the member `origin`."""
+    return orjson.dumps({"origin": label} | orjson.loads(json))
 
 
 class Labelling:
@@ -14,20 +20,21 @@ class Labelling:
         label = scope["type"] == "http" and scope["app"].state.service.label
         if not label:
             return await self._app(scope, receive, send)
-        opening = b""
+        start: Message | None = None
 
-        async def labelled(message: Message) -> None:
-            nonlocal opening
+        async def send_labelled(message: Message) -> None:
+            nonlocal start
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers["Quakecast-Origin"] = label
                 is_json = "json" in headers.get("content-type", "") and "content-length" in headers
                 if is_json and "/v1/" in scope["path"]:
-                    opening = f'{{"origin":"{label}",'.encode()
-                    length = int(headers["content-length"]) + len(opening) - 1
-                    headers["content-length"] = str(length)
-            elif opening:
-                message, opening = {**message, "body": opening + message["body"][1:]}, b""
+                    start = message  # held back until the new length is known
+                    return
+            elif start:
+                message = {**message, "body": labelled(message["body"], label)}
+                MutableHeaders(scope=start)["content-length"] = str(len(message["body"]))
+                await send(start)
             await send(message)
 
-        return await self._app(scope, receive, labelled)
+        return await self._app(scope, receive, send_labelled)

@@ -8,12 +8,13 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from app.database import connections
+from app.database import engines
 from app.database.connections import Database, metadata
 from app.errors import Conflict, InvalidInput, Unavailable
 from app.events import ingestion
 from app.events import store as event_store
 from app.formats.event import Event
+from app.seismology.times import DAY_US, MINUTE_US, SECOND_US
 from app.service import open_service
 from tests.processes import wait_until
 from tests.service import NOW_US, sqlite_only, store
@@ -62,7 +63,10 @@ def test_a_read_keeps_its_snapshot(service):
 
 
 def test_writers_of_two_replicas_share_one_order_of_versions_and_times(service, settings, clock):
-    with open_service(settings, lambda: clock() - 10**9) as behind, ThreadPoolExecutor(4) as pool:
+    with (
+        open_service(settings, lambda: clock() - 3 * MINUTE_US) as behind,
+        ThreadPoolExecutor(4) as pool,
+    ):
         list(pool.map(lambda n: store((service, behind)[n % 2], [quake(f"e{n}")]), range(40)))
     revisions = stored(service)
     assert [revision.sequence for revision in revisions] == list(range(1, 41))
@@ -74,8 +78,7 @@ def test_writers_of_two_replicas_share_one_order_of_versions_and_times(service, 
 @pytest.fixture
 def impatient(service, settings, monkeypatch):
     """A second replica that waits only a moment for the write lock."""
-    monkeypatch.setattr(connections, "PATIENCE_S", 0.05)
-    monkeypatch.setattr(connections, "_POSTGRES_PREAMBLE", ("SET lock_timeout = 50",))
+    monkeypatch.setattr(engines, "PATIENCE_S", 0.05)
     with open_service(settings) as replica:
         yield replica
 
@@ -158,3 +161,22 @@ def test_an_unusable_url_is_refused_without_showing_its_password(url, clock):
     with pytest.raises(InvalidInput, match="database URL") as refusal:
         Database(url, clock)
     assert "secret" not in str(refusal.value)
+
+
+def test_a_readiness_check_commits_nothing_whatever_the_clock_says(service, settings, clock):
+    with open_service(settings, lambda: clock() + DAY_US) as fast:
+        fast.database.check()
+    store(service, [quake("a")])
+    assert [(r.sequence, r.received_us) for r in stored(service)] == [(1, clock())]
+
+
+def test_a_write_under_a_wrong_clock_leaves_later_ones_and_the_past_right(service, clock, caplog):
+    for name, step_us in ("a", 0), ("ahead", DAY_US), ("b", SECOND_US - DAY_US), ("c", SECOND_US):
+        clock.advance(step_us)
+        store(service, [quake(name)])
+    received = [r.received_us - NOW_US for r in stored(service)]
+    assert received == [0, DAY_US, SECOND_US, 2 * SECOND_US]
+    assert caplog.text.count("one of the two is wrong") == 1
+    with service.database.read() as connection:
+        spans = -1, 0, SECOND_US, 2 * SECOND_US, DAY_US
+        assert [event_store.version_at(connection, NOW_US + s) for s in spans] == [0, 1, 3, 4, 4]

@@ -8,7 +8,8 @@ from typer.testing import CliRunner
 
 from app.cli import commands
 from app.database import copying
-from app.database.connections import Database, journal, metadata
+from app.database.connections import Database, metadata
+from app.database.journal import journal
 from app.errors import Conflict
 from app.main import create_app
 from app.service import open_service
