@@ -204,4 +204,4 @@ def _split_us(used: Catalog, start_us: int, end_us: int) -> int:
 def _lost_to_etas(held_out: Evaluation) -> bool:
     """Whether the rehearsal's LSTM did clearly worse, or could not be judged at all."""
     scored = held_out.scores.models.get("lstm")
-    return scored is None or scored.gain_over_etas.high < 0
+    return scored is None or scored.gain_over_etas is None or scored.gain_over_etas.high < 0

@@ -1,26 +1,39 @@
-"""How well forecasts of the largest magnitude turned out.
+"""How well forecasts turned out: their largest magnitudes, their counts and their places.
 
 A window falls in one of eight classes: empty, or the half-magnitude bin of its largest event,
 the last being Mc + 3 and above. Its score is the log of the probability given to that class.
 """
 
+import math
 from collections.abc import Mapping
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from app.seismology.arrays import Floats, Ints
-from app.seismology.times import DAY_US
-from app.seismology.windows import counts_reaching, thresholds, thresholds_reached
+from app.seismology.catalog import MAGNITUDE_TOLERANCE
+from app.seismology.times import DAY_US, HOUR_US, WEEK_US
+from app.seismology.windows import STEP, thresholds_reached
 
+BASELINE = "etas"  # the model that every other is compared with
 SCORED = 7  # thresholds, Mc to Mc + 3
 LARGE = 3  # the first threshold of the scores for large events, Mc + 1.5
 MIN_ACTIVE_WINDOWS = 10
-LONGEST_BLOCK_US = 30 * DAY_US
-MIN_BLOCKS = 12
-RESAMPLES = 2000
+ERROR_RATE = 0.05  # of every interval and range
 RELIABILITY_EDGES = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95, 1)
+
+LONGEST_BLOCK_US = 30 * DAY_US
+WANTED_BLOCKS = 12
+MIN_BLOCKS = 4
+RESAMPLES = 2000
+
+VERDICT_BLOCK_US = WEEK_US
+MIN_VERDICT_BLOCKS = 8
+PRIOR_BLOCKS = 12  # tunes the boundary, which is tightest at about eight times as many blocks
+
+Verdict = Literal["better", "worse"]
 
 
 class Gain(BaseModel, frozen=True):
@@ -29,6 +42,11 @@ class Gain(BaseModel, frozen=True):
     value: float
     low: float
     high: float
+    verdict: Verdict | None = Field(
+        None,
+        description="Null until the evidence can bear one. It asks more than the interval does, "
+        "since a running score is looked at again and again.",
+    )
 
 
 class Count(BaseModel, frozen=True):
@@ -37,6 +55,19 @@ class Count(BaseModel, frozen=True):
     magnitude: float
     forecast: float
     observed: int
+
+
+class CountScore(BaseModel, frozen=True):
+    """Events at or above a magnitude, summed over the windows."""
+
+    magnitude: float
+    expected: float
+    observed: int
+    range_held: float = Field(description="The share of windows whose count was in the 95% range.")
+    interval_score: float = Field(
+        description="The range's mean width plus 40 times any miss, in log(1 + count). "
+        "Lower is better."
+    )
 
 
 class ReliabilityBin(BaseModel, frozen=True):
@@ -49,7 +80,7 @@ class ReliabilityBin(BaseModel, frozen=True):
 
 class ModelScore(BaseModel, frozen=True):
     gain_over_constant: Gain
-    gain_over_etas: Gain
+    gain_over_etas: Gain | None = Field(description="Null where no ETAS forecast stood beside it")
     large_gain_over_constant: Gain | None = Field(description="Counting only Mc + 1.5 and above")
     large_gain_over_etas: Gain | None
     counts: list[Count]
@@ -61,47 +92,71 @@ class Scores(BaseModel, frozen=True):
 
     windows: int
     active_windows: int = Field(description="Windows with an event at or above Mc")
-    models: dict[str, ModelScore] = Field(description="Empty when too few windows had an event")
+    models: dict[str, ModelScore] = Field(description="Empty when there is too little to score")
 
 
 def score(
-    starts_us: Ints, largest: Floats, exceedances: Mapping[str, Floats], *, mc: float
+    starts_us: Ints,
+    largest: Floats,
+    exceedances: Mapping[str, Floats],
+    *,
+    mc: float,
+    hours: int = 1,
 ) -> Scores:
-    """Score each model's exceedance, `(windows, thresholds)`; `etas` must be among them.
+    """Score each model's exceedance, `(windows, thresholds)`, whose column k is for Mc + k / 2.
 
     `largest` is each window's largest magnitude, NaN if it had no event.
     """
-    classes = np.minimum(thresholds_reached(largest, mc), SCORED)
-    active = int(np.count_nonzero(classes))
-    if active < MIN_ACTIVE_WINDOWS:
-        return Scores(windows=len(classes), active_windows=active, models={})
-
-    blocks = _time_blocks(starts_us)
-    scored = {name: exceedance[:, :SCORED] for name, exceedance in exceedances.items()}
-    gains = _gains(scored, classes, blocks)
-    large_classes = np.maximum(classes - LARGE, 0)
-    large = _gains({name: p[:, LARGE:] for name, p in scored.items()}, large_classes, blocks)
-    models = {
-        name: ModelScore(
-            gain_over_constant=gains[name, "constant"],
-            gain_over_etas=gains[name, "etas"],
-            large_gain_over_constant=large.get((name, "constant")),
-            large_gain_over_etas=large.get((name, "etas")),
-            counts=counts(exceedance, largest, mc=mc),
-            reliability=_reliability(exceedance, classes),
+    classes = _classes(largest, mc)
+    blocks, models = _Blocks(starts_us, hours), {}
+    over_constant, over_etas = _gains(exceedances, classes, blocks, 0)
+    large_over_constant, large_over_etas = _gains(exceedances, classes, blocks, LARGE)
+    for name, gained in over_constant.items():
+        models[name] = ModelScore(
+            gain_over_constant=gained,
+            gain_over_etas=over_etas.get(name),
+            large_gain_over_constant=large_over_constant.get(name),
+            large_gain_over_etas=large_over_etas.get(name),
+            counts=counts(exceedances[name], largest, mc=mc),
+            reliability=_reliability(exceedances[name][:, :SCORED], classes),
         )
-        for name, exceedance in scored.items()
-    }
-    return Scores(windows=len(classes), active_windows=active, models=models)
+    return Scores(windows=len(classes), active_windows=np.count_nonzero(classes), models=models)
 
 
 def gain(
-    starts_us: Ints, largest: Floats, ours: Floats, theirs: Floats, *, mc: float
+    starts_us: Ints,
+    largest: Floats,
+    ours: Floats,
+    theirs: Floats,
+    *,
+    mc: float,
+    hours: int = 1,
+    large: bool = False,
 ) -> Gain | None:
-    """The gain of one exceedance over another; None if too few windows had an event."""
-    classes = np.minimum(thresholds_reached(largest, mc), SCORED)
-    scored = {"ours": ours[:, :SCORED], "theirs": theirs[:, :SCORED]}
-    return _gains(scored, classes, _time_blocks(starts_us)).get(("ours", "theirs"))
+    """The gain of one exceedance over another; None if there is too little to score."""
+    pair, blocks = {"ours": ours, BASELINE: theirs}, _Blocks(starts_us, hours)
+    return _gains(pair, _classes(largest, mc), blocks, LARGE if large else 0)[1].get("ours")
+
+
+def mean_gain(times_us: Ints, differences: Floats, hours: int = 1) -> Gain | None:
+    """The mean of differences in log score, one per event; None if there are too few."""
+    blocks = _Blocks(times_us, hours)
+    return blocks.gain(differences, len(times_us)) if blocks.suffice(len(times_us)) else None
+
+
+def count_score(
+    expected: Floats, low: Floats, high: Floats, observed: Ints, *, magnitude: float
+) -> CountScore:
+    """With the interval score of Gneiting and Raftery (2007). Each array has a value per window."""
+    bottom, top, came = np.log1p([low, high, observed])
+    miss = np.maximum(bottom - came, 0) + np.maximum(came - top, 0)
+    return CountScore(
+        magnitude=magnitude,
+        expected=expected.sum(dtype=float),
+        observed=int(observed.sum()),
+        range_held=np.mean((low <= observed) & (observed <= high)),
+        interval_score=np.mean(top - bottom + 2 / ERROR_RATE * miss),
+    )
 
 
 def log_scores(exceedance: Floats, classes: Ints) -> Floats:
@@ -111,38 +166,75 @@ def log_scores(exceedance: Floats, classes: Ints) -> Floats:
 
 
 def counts(exceedance: Floats, largest: Floats, *, mc: float) -> list[Count]:
-    observed = counts_reaching(largest, mc)
+    magnitudes = (mc + STEP * np.arange(exceedance.shape[1])).round(6)
     return [
-        Count(magnitude=m, forecast=exceedance[:, k].sum(), observed=int(observed[k]))
-        for k, m in enumerate(thresholds(mc)[:SCORED])
+        Count(
+            magnitude=magnitude,
+            forecast=chances.sum(),
+            observed=np.count_nonzero(largest >= magnitude - MAGNITUDE_TOLERANCE),
+        )
+        for magnitude, chances in zip(magnitudes, exceedance.T, strict=True)
     ]
 
 
-def _time_blocks(starts_us: Ints) -> Ints:
-    """Number the windows by block of time. Hours of one sequence are not independent."""
-    elapsed_us = starts_us - starts_us[:1]
-    block_us = min(LONGEST_BLOCK_US, np.abs(elapsed_us).max(initial=0) // MIN_BLOCKS + 1)
-    return np.unique(elapsed_us // block_us, return_inverse=True)[1]
+def verdict(sums: Floats) -> Verdict | None:
+    """Whether differences in score, summed by block, show a gain or a loss however often one looks.
+
+    This is the asymptotic confidence sequence of Waudby-Smith et al. (2024). It measures the
+    spread from the blocks themselves, so a gain that comes from one sequence gives no verdict.
+    """
+    if (n := len(sums)) < MIN_VERDICT_BLOCKS:
+        return None
+    boundary = math.sqrt((1 + PRIOR_BLOCKS / n) * math.log((1 + n / PRIOR_BLOCKS) / ERROR_RATE**2))
+    if abs(sums.mean()) <= boundary * sums.std(ddof=1) / math.sqrt(n):
+        return None
+    return "better" if sums.mean() > 0 else "worse"
+
+
+class _Blocks:
+    """Cases grouped in time, since those of one sequence or of one window are not independent."""
+
+    def __init__(self, times_us: Ints, hours: int) -> None:
+        elapsed_us = times_us - times_us.min(initial=2**62)
+
+        def numbered(block_us: int) -> Ints:
+            return np.unique(elapsed_us // block_us, return_inverse=True)[1]
+
+        block_us = min(LONGEST_BLOCK_US, int(elapsed_us.max(initial=0)) // WANTED_BLOCKS + 1)
+        self._resampled = numbered(max(block_us, hours * HOUR_US))
+        self._judged = numbered(max(VERDICT_BLOCK_US, 2 * hours * HOUR_US))
+
+    def suffice(self, cases: int) -> bool:
+        return cases >= MIN_ACTIVE_WINDOWS and int(self._resampled.max()) + 1 >= MIN_BLOCKS
+
+    def gain(self, differences: Floats, cases: int) -> Gain:
+        sums = np.bincount(self._resampled, differences) / cases
+        picks = np.random.default_rng(0).integers(len(sums), size=(RESAMPLES, len(sums)))
+        low, high = np.quantile(sums[picks].sum(axis=1), [ERROR_RATE / 2, 1 - ERROR_RATE / 2])
+        by_block = np.asarray(np.bincount(self._judged, differences), float)
+        said = None if low <= 0 <= high else verdict(by_block)
+        return Gain(value=sums.sum(), low=low, high=high, verdict=said)
+
+
+def _classes(largest: Floats, mc: float) -> Ints:
+    return np.minimum(thresholds_reached(largest, mc), SCORED)
 
 
 def _gains(
-    exceedances: Mapping[str, Floats], classes: Ints, blocks: Ints
-) -> dict[tuple[str, str], Gain]:
-    """Each model's gain over each other and a constant; none if too few windows had an event."""
-    active = np.count_nonzero(classes)
-    if active < MIN_ACTIVE_WINDOWS:
-        return {}
-    logs = {name: log_scores(exceedance, classes) for name, exceedance in exceedances.items()}
-    logs["constant"] = np.log(np.bincount(classes)[classes] / len(classes))
-    sums = {name: np.bincount(blocks, values) / active for name, values in logs.items()}
-    size = len(sums["constant"])
-    picks = np.random.default_rng(0).integers(size, size=(RESAMPLES, size))
+    exceedances: Mapping[str, Floats], classes: Ints, blocks: _Blocks, first: int
+) -> tuple[dict[str, Gain], dict[str, Gain]]:
+    """Each model's gain over a constant and over ETAS, counting from the threshold `first` up."""
+    classes = np.maximum(classes - first, 0)
+    active = int(np.count_nonzero(classes))
+    if not blocks.suffice(active):
+        return {}, {}
+    logs = {name: log_scores(p[:, first:SCORED], classes) for name, p in exceedances.items()}
 
-    def with_interval(differences: Floats) -> Gain:
-        low, high = np.quantile(differences[picks].sum(axis=1), [0.025, 0.975])
-        return Gain(value=differences.sum(), low=low, high=high)
+    def over(baseline: Floats) -> dict[str, Gain]:
+        return {name: blocks.gain(own - baseline, active) for name, own in logs.items()}
 
-    return {(a, b): with_interval(sums[a] - sums[b]) for a in exceedances for b in sums}
+    constant = np.log(np.bincount(classes)[classes] / len(classes))
+    return over(constant), over(logs[BASELINE]) if BASELINE in logs else {}
 
 
 def _reliability(exceedance: Floats, classes: Ints) -> list[ReliabilityBin]:

@@ -192,7 +192,5 @@ def _summary(scores: Scores, in_sample: int, label: str | None) -> str:
     )
 
 
-def _verdict(gain: Gain) -> str:
-    if gain.low > 0:
-        return "did better than"
-    return "did worse than" if gain.high < 0 else "could not be told apart from"
+def _verdict(gain: Gain | None) -> str:
+    return f"did {gain.verdict} than" if gain and gain.verdict else "cannot yet be told apart from"
