@@ -21,5 +21,9 @@ class Conflict(QuakecastError):
     """The request is well formed, but the present state does not allow it."""
 
 
+class NotReady(Conflict):
+    """A region cannot forecast as things stand. Other regions are not affected."""
+
+
 class Unavailable(QuakecastError):
     """The database or a provider did not answer; trying again later may work."""

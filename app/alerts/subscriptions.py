@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field, model_validator
 from app.alerts import deliveries, store, webhooks
 from app.alerts.crossings import Crossing
 from app.alerts.store import Delivery, Subscription
-from app.errors import Conflict, InvalidInput, NotFound
-from app.models.bundle import Bundle
+from app.errors import Conflict, InvalidInput, NotFound, NotReady
 from app.models.rules import Rule
 from app.regions import registry
+from app.regions.record import RegionRecord
 from app.service import Service
 
 MAX_SUBSCRIPTIONS = 1000
@@ -40,20 +40,22 @@ class Condition(BaseModel, extra="forbid", allow_inf_nan=False):
         by_class = rule.kind == "next_hour" and self.rule in ("any", rule.magnitude_class)
         return by_class or self.rule == rule.id
 
-    def problem(self, bundle: Bundle) -> str | None:
-        """Why this bundle cannot judge the condition."""
-        if self.magnitude is not None and self.magnitude < bundle.manifest.mc:
-            return f"magnitude: the region is forecast from M{bundle.manifest.mc:g} up"
-        able = [rule for rule in bundle.rules if rule.qualifies]
-        if self.rule is not None and not any(map(self.names, able)):
+    def problem(self, service: Service, region: RegionRecord) -> str | None:
+        """Why this region cannot judge the condition."""
+        if self.magnitude is not None and region.has_mc and self.magnitude < region.mc:
+            return f"magnitude: the region is forecast from M{region.mc:g} up"
+        if self.rule is None:
+            return None
+        able = [rule for rule in registry.models(service, region).rules if rule.qualifies]
+        if not any(map(self.names, able)):
             ids = ", ".join(rule.id for rule in able) or "none"
             return f"rule: {self.rule!r} names no rule that can fire; those that can: {ids}"
         return None
 
 
 def subscribe(service: Service, region: str | None, condition: Condition, url: str) -> Subscription:
-    activation = registry.find(service, region)
-    if problem := condition.problem(registry.bundle(service, activation.bundle_id)):
+    record = registry.find(service, region)
+    if problem := condition.problem(service, record):
         raise InvalidInput(f"condition.{problem}")
     webhooks.checked_addresses(url, service.settings.webhook_allow)
     with service.database.write(only_events=True) as write:
@@ -61,7 +63,7 @@ def subscribe(service: Service, region: str | None, condition: Condition, url: s
             raise Conflict(f"there are already {MAX_SUBSCRIPTIONS} subscriptions; delete one")
         subscription = Subscription(
             id="sub_" + secrets.token_hex(8),
-            region=activation.region,
+            region=record.name,
             condition=condition.model_dump_json(),
             url=url,
             secret=webhooks.new_secret(),
@@ -108,7 +110,10 @@ def problem(service: Service, subscription: Subscription) -> str | None:
     """Why a subscription cannot fire as things stand."""
     if not subscription.enabled:
         return "the webhook answered 410 Gone"
-    if not (activation := registry.active(service).get(subscription.region)):
+    if not (record := registry.active(service).get(subscription.region)):
         return "the region has been removed"
     condition = Condition.model_validate_json(subscription.condition)
-    return condition.problem(registry.bundle(service, activation.bundle_id))
+    try:
+        return condition.problem(service, record)
+    except NotReady as error:
+        return str(error)

@@ -13,9 +13,8 @@ from app.events import store as event_store
 from app.forecasts import answers, region_cache
 from app.models.bundle import Bundle
 from app.models.forecaster import Forecast
-from app.models.manifest import Manifest
 from app.regions import registry
-from app.regions.registry import CONVERSION_MARGIN
+from app.regions.record import RegionRecord
 from app.service import Service
 from app.track_record import issuing
 
@@ -23,7 +22,7 @@ BULK_REVISIONS = 2000  # more than this at once are taken for history without be
 
 
 def watch(service: Service) -> None:
-    active, by_region = registry.active(service), defaultdict(list)
+    active, by_region = registry.ready(service), defaultdict(list)
     for subscription in subscriptions.every(service):
         if subscription.enabled and subscription.region in active:
             by_region[subscription.region].append(subscription)
@@ -36,15 +35,15 @@ def _watch_region(service: Service, name: str, watching: list[Subscription]) -> 
         forecast = region.forecaster.forecast(answers.window_start(service))
         answer = answers.forecast_answer(service, region, forecast)
         bundle, version = region.bundle, region.version
-    activated = registry.find(service, name).sequence
+        record = region.record
 
     def news(since: int) -> tuple[Cause, int]:
         """What has happened since a version, and the version up to which that is dealt with."""
-        if recent := _recent_events(service, bundle.manifest, since, version):
+        if recent := _recent_events(service, record, since, version):
             # An event stamped by a fast clock stays news until the forecast has taken it in.
             early = [event.sequence - 1 for event in recent if event.time_us >= forecast.start_us]
             return Cause.RECENT_EVENT, min(early, default=version)
-        if activated > since or _has_history_changed(service, bundle.manifest, since, version):
+        if record.sequence > since or _has_history_changed(service, record, since, version):
             return Cause.HISTORY, version
         return Cause.TIME, version
 
@@ -103,19 +102,20 @@ def _reading(condition: Condition, forecast: Forecast, bundle: Bundle) -> tuple[
     return probability > condition.probability, probability, condition.probability
 
 
-def _recent_events(service: Service, manifest: Manifest, since: int, until: int) -> list[Any]:
+def _recent_events(service: Service, region: RegionRecord, since: int, until: int) -> list[Any]:
     """The region's events of the last hour that were stored between two versions."""
     recent_us = service.clock() - issuing.RECENT_US
     with service.database.read() as connection:
-        came = arrivals.recent(connection, recent_us, manifest.mc - CONVERSION_MARGIN, since)
-    return issuing.reaching(manifest, [e for e in came if e.sequence <= until], manifest.mc)
+        came = arrivals.recent(connection, recent_us, region.counting.lowest_reported, since)
+    with region_cache.view(service, region.name) as viewed:
+        return viewed.intake.reaching([e for e in came if e.sequence <= until], region.mc)
 
 
-def _has_history_changed(service: Service, manifest: Manifest, since: int, until: int) -> bool:
+def _has_history_changed(service: Service, region: RegionRecord, since: int, until: int) -> bool:
     """Whether older events in or near the region came or went between two versions."""
     with service.database.read() as connection:
         if arrivals.more_than(connection, BULK_REVISIONS, since):
             return True
-        lowest = manifest.mc - CONVERSION_MARGIN
-        came, went = event_store.changes(connection, since, until, manifest.area, lowest)
+        lowest = region.counting.lowest_reported
+        came, went = event_store.changes(connection, since, until, region.area, lowest)
     return any(time_us < service.clock() - issuing.RECENT_US for time_us, *_ in came + went)

@@ -29,4 +29,4 @@ def get_activity(
 @router.get("/v1/land", response_model=activity.Land)
 def get_land(service: Served, region: RegionName = None) -> Response:
     """The land in and around a region. Shorelines: GSHHG (Wessel and Smith 1996)."""
-    return as_json(activity.land_around(registry.manifest(service, region).area))
+    return as_json(activity.land_around(registry.find(service, region).area))

@@ -68,7 +68,7 @@ def select(
     if start_us is not None and end_us is not None and end_us < start_us:
         raise InvalidInput("end: must not be earlier than start")
     if region is not None:
-        selection = selection._replace(area=registry.manifest(service, region).area)
+        selection = selection._replace(area=registry.find(service, region).area)
     if known_us is not None:
         with service.database.read() as connection:
             selection = selection._replace(version=store.version_at(connection, known_us))

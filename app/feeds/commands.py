@@ -128,7 +128,7 @@ def fetch(
         raise InvalidInput("give either --area SOUTH,NORTH,WEST,EAST or --region NAME.")
     if area is None:
         with open_service() as opened:
-            box = registry.manifest(opened, region).area
+            box = registry.find(opened, region).area
     else:
         box = terminal.box(area)
     search = Search(*box.bounds, min_magnitude)

@@ -1,6 +1,7 @@
 """Adding and removing feeds, and judging their health."""
 
 import logging
+import math
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Literal
@@ -61,7 +62,7 @@ def add(
     """Have `serve` follow a provider. Adding it again changes its settings and reads it anew."""
     if service.label:
         raise Conflict(f"this database holds {service.label} data; live events need their own.")
-    region = registry.find(service, region).region
+    region = registry.find(service, region).name
     with service.database.write() as write:
         since_us = write.now_us - HISTORY_US if since_us is None else since_us
         if since_us > write.now_us:
@@ -153,10 +154,15 @@ def _trouble(feed: Feed, at_us: int) -> tuple[str, str] | None:
 
 
 def _health(service: Service, feed: Feed, now_us: int) -> FeedHealth:
-    manifest = registry.manifest(service, feed.region)
+    region = registry.ready(service).get(feed.region)
+    believable_us = (
+        believable_silence_us(registry.models(service, region).manifest, [feed])
+        if region
+        else math.inf
+    )
     status, problem = _trouble(feed, now_us) or ("ok", feed.problem)
     quiet_since_us = feed.since_us if feed.last_event_us is None else feed.last_event_us
-    if status == "ok" and now_us - quiet_since_us > believable_silence_us(manifest, [feed]):
+    if status == "ok" and now_us - quiet_since_us > believable_us:
         status = "silent"
         problem = "it answers, but has had no event for longer than is believable in this region"
     return FeedHealth.model_validate(

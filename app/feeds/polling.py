@@ -16,7 +16,6 @@ from app.feeds.providers import Provider, provider
 from app.feeds.store import Feed
 from app.formats.event import Event, Withdrawal
 from app.jobs import Job
-from app.models.conversion import MAX_SHIFT
 from app.regions import registry
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
 from app.service import Service
@@ -72,9 +71,8 @@ class _Poll:
         self._database, self._clock = service.database, service.clock
         self._feed, self._client = feed, client
         self._now_us = service.clock()
-        manifest = registry.manifest(service, feed.region)
-        # Below Mc too: a conversion may lift those events, and their rate corrects it.
-        self._search = Search(*manifest.area.bounds, manifest.mc - MAX_SHIFT)
+        region = registry.find(service, feed.region)
+        self._search = Search(*region.area.bounds, region.lowest_fetched)
 
     def run(self) -> None:
         if self._feed.search != repr(self._search):  # new, or its region has another area or Mc

@@ -18,7 +18,7 @@ class Feeds(BaseModel):
 @router.get("/v1/feeds")
 def list_feeds(service: Served, region: str | None = None) -> Feeds:
     """The event services that are followed, and how each is doing."""
-    return Feeds(feeds=following.health(service, region and registry.find(service, region).region))
+    return Feeds(feeds=following.health(service, region and registry.find(service, region).name))
 
 
 @router.delete("/v1/feeds/{id}", status_code=204)

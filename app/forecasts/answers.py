@@ -194,7 +194,7 @@ def data(service: Service, region: Region, start_us: int) -> Data:
         reason=silence or shortfall,
         last_event=to_datetime(times_us[-1]) if len(times_us) else None,
         origin=service.label or "live",
-        notes=region.intake.notes(catalog, mc=manifest.mc, start_us=start_us),
+        notes=region.notes(start_us),
     )
 
 

@@ -20,8 +20,7 @@ from app.models.forecaster import Forecaster
 from app.models.intake import Intake
 from app.regions import registry
 from app.regions import store as region_store
-from app.regions.registry import CONVERSION_MARGIN
-from app.regions.store import Activation
+from app.regions.record import RegionRecord
 from app.seismology.catalog import Catalog
 from app.seismology.times import YEAR_US, to_iso
 from app.service import Service
@@ -32,14 +31,27 @@ VERSIONS_AT_ONCE = 200_000  # bounds the memory that catching up with a large im
 class Region:
     """A bundle with the events that it counts, as they stood at `version`."""
 
-    def __init__(self, name: str, bundle: Bundle) -> None:
-        self.name = name
+    def __init__(self, record: RegionRecord, bundle: Bundle) -> None:
+        self.record = record
+        self.name, self.counting = record.name, record.counting
         self.bundle = bundle
         self.forecaster = Forecaster(bundle, Catalog.of())
-        self.intake = Intake(bundle.manifest.profile, bundle.manifest.area)
+        self.intake = Intake(self.counting)
         self.feeds: list[Feed] = []
         self.known_us: int | None = None  # set in a view of the past
         self.version = 0
+
+    @property
+    def catalog(self) -> Catalog:
+        """The events that count. It is a view, which changes once the region is let go."""
+        return self.forecaster.catalog
+
+    def notes(self, start_us: int) -> list[str]:
+        """How the events before `start_us` differ from those that the models were fitted on."""
+        unlike = self.bundle.manifest.profile.notes(
+            self.catalog, mc=self.counting.mc, start_us=start_us
+        )
+        return self.intake.notes(self.catalog, start_us) + unlike
 
     def move_to(self, database: Database, version: int) -> None:
         """Apply, or undo, the revisions between the two versions."""
@@ -52,10 +64,9 @@ class Region:
             self.version = step
 
     def _changes(self, database: Database, version: int) -> tuple[Rows, Rows]:
-        manifest = self.bundle.manifest
-        lowest = manifest.mc - CONVERSION_MARGIN
+        area, lowest = self.counting.area, self.counting.lowest_reported
         with database.connect() as connection:
-            return event_store.changes(connection, self.version, version, manifest.area, lowest)
+            return event_store.changes(connection, self.version, version, area, lowest)
 
 
 @dataclass
@@ -75,23 +86,23 @@ def view(service: Service, name: str | None, known_us: int | None = None) -> Ite
     Keep it briefly, and open no write transaction inside. Views of the past share a second
     copy of the region, so that they never hold up the present.
     """
-    head, slots = service.head(), service.state(_Slots)
+    head, slots = service.database.head(), service.state(_Slots)
     version, active = head.version, registry.active(service, head)
-    activation = registry.choose(active, name)
+    record = registry.choose(active, name)
     for key in [key for key in list(slots) if key[0] not in active]:
         slots.pop(key, None)
     if known_us is not None:
-        version, activation = _as_known(service, activation.region, known_us)
-    bundle = registry.bundle(service, activation.bundle_id)
-    slot = slots.setdefault((activation.region, known_us is None), _Slot())
+        version, record = _as_known(service, record.name, known_us)
+    bundle = registry.models(service, record)
+    slot = slots.setdefault((record.name, known_us is None), _Slot())
     with slot.lock:
         region, slot.region = slot.region, None  # so that a failure leaves nothing half moved
-        if region is None or region.bundle.id != bundle.id:
-            region = Region(activation.region, bundle)
+        if region is None or (region.bundle.id, region.counting) != (bundle.id, record.counting):
+            region = Region(record, bundle)
         if region.version < version or known_us is not None:
             region.move_to(service.database, version)
         region.feeds = following.followed(service, region.name, head) if known_us is None else []
-        region.known_us = known_us
+        region.record, region.known_us = record, known_us
         slot.region = region
         yield region
 
@@ -113,8 +124,8 @@ def _warm(service: Service, name: str) -> None:
         Forecaster(region.bundle, event).revise(added=Catalog.of(), removed=event)
 
 
-def _as_known(service: Service, name: str, known_us: int) -> tuple[int, Activation]:
+def _as_known(service: Service, name: str, known_us: int) -> tuple[int, RegionRecord]:
     with service.database.read() as connection:
-        if activation := region_store.active_at(connection, name, known_us):
-            return event_store.version_at(connection, known_us), activation
+        if record := region_store.active_at(connection, name, known_us):
+            return event_store.version_at(connection, known_us), record
     raise NotFound(f"region {name!r} had no bundle yet at known_at {to_iso(known_us)}")

@@ -1,15 +1,15 @@
-"""Incoming events on their way to a forecaster: converted, and compared with the bundle's."""
+"""Incoming events on their way to a forecaster: with their magnitudes converted."""
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.models.conversion import RATE_WINDOW_US, Line
-from app.models.profile import Profile
-from app.seismology.area import Area
+from app.models.counting import Counting
 from app.seismology.arrays import Floats
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.live_catalog import remaining
@@ -29,14 +29,14 @@ _NO_RECORDS: Records = np.zeros(0, _RECORD)
 
 
 class Intake:
-    """Puts magnitudes on the bundle's scale. Events with no magnitude type pass untouched.
+    """Puts magnitudes on the region's scale. Events with no magnitude type pass untouched.
 
     A week's correction comes from the year before that week, so a converted magnitude depends on
     no later event, and the result does not depend on the order of arrival.
     """
 
-    def __init__(self, profile: Profile, area: Area) -> None:
-        self._profile, self._area = profile, area
+    def __init__(self, counting: Counting) -> None:
+        self._counting, self._area = counting, counting.area
         self._scales: list[tuple[str, Line | None]] = []
         self._scale_of: dict[tuple[str, str | None], int] = {}
         self._weeks: dict[int, Records] = {}  # typed events, through their lines
@@ -63,12 +63,31 @@ class Intake:
                 incoming.append(self._corrected(week, records))
         return _catalog([plain_in, *incoming]), _catalog([plain_out, *outgoing])
 
-    def notes(self, counted: Catalog, *, mc: float, start_us: int) -> list[str]:
-        """How the events before `start_us` were converted, and how they differ from the bundle's.
+    def magnitudes(self, events: Sequence[Any]) -> Floats:
+        """What these events, or rows of them, count as; NaN outside the area or with no magnitude.
+
+        They need not have been given to `revise`.
+        """
+        found = np.array([event.magnitude for event in events], np.float64)
+        found[~self._area.holds(events)] = np.nan
+        if conversion := self._counting.conversion:
+            for row in np.flatnonzero(~np.isnan(found)).tolist():
+                event = events[row]
+                if line := conversion.line(event.magnitude_type or "", event.source):
+                    shift = self._shift(event.time_us // WEEK_US)
+                    found[row] = conversion.shifted(line.convert(found[row]), shift)
+        return found
+
+    def reaching(self, events: Sequence[Any], magnitude: float) -> list[Any]:
+        """Those of the events that count as `magnitude` or more."""
+        return list(compress(events, self.magnitudes(events) >= magnitude - MAGNITUDE_TOLERANCE))
+
+    def notes(self, counted: Catalog, start_us: int) -> list[str]:
+        """How the events before `start_us` were converted, or that they could not be.
 
         `counted` is the forecaster's catalog.
         """
-        last = int(counted.time_us.searchsorted(start_us))
+        last, mc = int(counted.time_us.searchsorted(start_us)), self._counting.mc
         if not last:
             return []
         recent = min(last, RECENT_EVENTS)
@@ -83,14 +102,14 @@ class Intake:
         notes = []
         if lines := list(dict.fromkeys(line for (_, line), _ in used if line)):
             notes.append(self._conversion_note(lines, mc, self._shift(start_us // WEEK_US)))
-        own = self._profile.magnitude_type or ""
+        own = self._counting.magnitude_type or ""
         foreign = [(t, n) for (t, line), n in used if not line and t[:2].lower() != own[:2].lower()]
         if own and sum(n for _, n in foreign) >= FOREIGN_SHARE * recent:
             notes.append(
                 f"The magnitude scale differs: most recent events have {foreign[0][0]}, the model "
                 f"was fitted on {own}, and the bundle holds no conversion between them."
             )
-        return notes + self._profile.notes(counted, mc=mc, start_us=start_us)
+        return notes
 
     def _conversion_note(self, lines: list[Line], mc: float, shift: float) -> str:
         measured = "; ".join(
@@ -99,7 +118,7 @@ class Intake:
             for line in lines
         )
         return (
-            f"Magnitudes are converted to the model's {self._profile.magnitude_type or 'scale'}: "
+            f"Magnitudes are converted to the model's {self._counting.magnitude_type or 'scale'}: "
             f"{measured}. Below M{lines[0].lowest:.1f}, and above that range, the conversion is "
             f"extrapolated. Its correction for the observed rate of small events is {shift:+.2f} "
             f"at M{mc:g}."
@@ -113,7 +132,7 @@ class Intake:
         records = np.zeros(len(rows), _RECORD)
         for name, column in zip(_NUMBERS, numbers, strict=True):
             records[name] = column
-        if not ((self._profile.magnitude_type or self._profile.conversion) and any(types)):
+        if not ((self._counting.magnitude_type or self._counting.conversion) and any(types)):
             return records, {}
         records["scale"] = [self._scale(*pair) for pair in zip(types, sources, strict=True)]
         records = records[self._area.contains(records["latitude"], records["longitude"])]
@@ -128,7 +147,7 @@ class Intake:
         if not magnitude_type:
             return -1
         if (magnitude_type, source) not in self._scale_of:
-            conversion = self._profile.conversion
+            conversion = self._counting.conversion
             self._scale_of[magnitude_type, source] = len(self._scales)
             line = conversion.line(magnitude_type, source) if conversion else None
             self._scales.append((magnitude_type, line))
@@ -141,7 +160,7 @@ class Intake:
     def _corrected(self, week: int, records: Records, shift: float | None = None) -> Records:
         """Records of `week` with its correction, or with the given one."""
         converts = np.array([line is not None for _, line in self._scales])[records["scale"]]
-        if (conversion := self._profile.conversion) and converts.any():
+        if (conversion := self._counting.conversion) and converts.any():
             records = records.copy()
             shift = self._shift(week) if shift is None else shift
             magnitude = records["magnitude"]
@@ -149,7 +168,7 @@ class Intake:
         return records
 
     def _shift(self, week: int) -> float:
-        if week not in self._shifts and (conversion := self._profile.conversion):
+        if week not in self._shifts and (conversion := self._counting.conversion):
             year = [w for w in range(week - RATE_WEEKS, week) if w in self._weeks]
             for w in year:
                 if w not in self._tallies:

@@ -1,11 +1,12 @@
 """What a bundle says about itself: where it applies, what it learned from, how well it did."""
 
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import AwareDatetime, BaseModel, Field, model_validator
 
+from app.models.counting import Counting, Outline
 from app.models.distribution import Distribution
 from app.models.profile import Profile
 from app.models.scoring import Count, Scores
@@ -14,8 +15,6 @@ from app.seismology.windows import HORIZONS_HOURS, STEPS, horizon_index
 
 ModelName = Literal["lstm", "etas"]
 MODELS: tuple[ModelName, ...] = ("lstm", "etas")
-
-Corner = tuple[Annotated[float, Field(ge=-540, le=540)], Annotated[float, Field(ge=-90, le=90)]]
 
 
 class Span(BaseModel, frozen=True):
@@ -55,7 +54,7 @@ class LearningCurve(BaseModel, frozen=True):
 
 
 class Manifest(BaseModel, frozen=True, allow_inf_nan=False):
-    outline: tuple[Corner, ...] = Field(min_length=3, description="Longitude and latitude")
+    outline: Outline
     mc: float = Field(ge=-5, le=10)
     bin_width: float = Field(gt=0, le=1)
     b_value: float
@@ -86,6 +85,16 @@ class Manifest(BaseModel, frozen=True, allow_inf_nan=False):
     @cached_property
     def area(self) -> Area:
         return Area(self.outline)
+
+    @cached_property
+    def counting(self) -> Counting:
+        return Counting(
+            outline=self.outline,
+            mc=self.mc,
+            bin_width=self.bin_width,
+            magnitude_type=self.profile.magnitude_type,
+            conversion=self.profile.conversion,
+        )
 
     def normal(self, hours: int) -> Distribution:
         """The largest magnitude of any window of the fitted span, knowing nothing else."""

@@ -2,9 +2,11 @@
 
 import re
 
+from app.database.connections import Write
 from app.errors import Conflict, InvalidInput
 from app.models.bundle import Bundle
 from app.regions import registry, store
+from app.regions.record import Definition, RegionRecord
 from app.service import Service
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
@@ -23,16 +25,14 @@ def activate(service: Service, name: str, bundle: Bundle, *, replacing: str | No
         if replacing not in (None, present_id):
             raise Conflict(f"bundle {replacing} is no longer the active one of {name!r}")
         if present_id != bundle.id:
-            store.keep_bundle(write, bundle.id, bundle.content)
-            store.activate(write, name, bundle.id, present.sequence if present else None)
+            _put(write, name, present, _fitted(bundle), bundle)
 
 
 def activate_first(service: Service, name: str, bundle: Bundle) -> None:
     """Activate `bundle` only in a database that has never had one."""
     with service.database.write() as write:
         if not store.ever_activated(write.connection):
-            store.keep_bundle(write, bundle.id, bundle.content)
-            store.activate(write, name, bundle.id, None)
+            _put(write, name, None, _fitted(bundle), bundle)
 
 
 def roll_back(service: Service, name: str) -> None:
@@ -41,11 +41,31 @@ def roll_back(service: Service, name: str) -> None:
         present = registry.find(service, name)
         if present.fallback is None:
             raise Conflict(f"region {name!r} has no earlier bundle to return to")
-        earlier = store.activation(write.connection, present.fallback)
-        store.activate(write, name, earlier.bundle_id, earlier.fallback)
+        earlier = store.state(write.connection, present.fallback)
+        store.put(
+            write, name, _named(earlier.definition, present), earlier.bundle_id, earlier.fallback
+        )
 
 
 def remove(service: Service, name: str) -> None:
     """Stop serving a region. Its events, bundles and issued forecasts stay on record."""
     with service.database.write() as write:
-        store.remove(write, registry.find(service, name).region)
+        store.remove(write, registry.find(service, name).name)
+
+
+def _fitted(bundle: Bundle) -> Definition:
+    return Definition(**bundle.manifest.counting.model_dump())
+
+
+def _named(definition: Definition, present: RegionRecord | None) -> Definition:
+    """A region keeps its display name through changes of bundle."""
+    kept = present.definition.display_name if present else None
+    return definition.model_copy(update={"display_name": kept})
+
+
+def _put(
+    write: Write, name: str, present: RegionRecord | None, definition: Definition, bundle: Bundle
+) -> None:
+    store.keep_bundle(write, bundle.id, bundle.content)
+    fallback = present.sequence if present else None
+    store.put(write, name, _named(definition, present), bundle.id, fallback)

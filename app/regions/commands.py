@@ -48,7 +48,7 @@ def list_regions() -> None:
     table = Table("Region", "Bundle", "Mc", "Events", "Data", "Feeds", box=None, pad_edge=False)
     for answer in answers:
         feeds = ", ".join(f"{feed.name} ({feed.status})" for feed in answer.feeds)
-        figures = f"{answer.mc:g}", f"{answer.events:,}"
+        figures = "not yet" if answer.mc is None else f"{answer.mc:g}", f"{answer.events:,}"
         table.add_row(answer.name, answer.bundle.id, *figures, answer.data.status, feeds)
     Console().print(table if answers else f"There is no region yet: {HOW_TO_ACTIVATE}.")
 

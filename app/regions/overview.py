@@ -5,12 +5,12 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from app.errors import NotFound
+from app.errors import NotFound, NotReady
 from app.feeds import following
-from app.forecasts import answers as forecast_answers
-from app.forecasts import region_cache
-from app.models.manifest import Evaluation, ModelName, Span
+from app.forecasts import answers, region_cache
+from app.models.manifest import Evaluation, Span
 from app.regions import registry, store
+from app.regions.record import USUAL_BIN_WIDTH, RegionRecord
 from app.seismology.times import to_datetime
 from app.service import Service
 
@@ -23,58 +23,80 @@ class Polygon(BaseModel):
 
 
 class BundleAnswer(BaseModel):
+    """All but the first three fields are null if the bundle cannot be read."""
+
     id: str
     activated_at: datetime
     previous: str | None = Field(description="The bundle that a rollback would return to.")
-    default_model: ModelName
-    credit: str
-    span: Span
-    scores: Evaluation | None = Field(description="On a period that was held out of the fit.")
+    default_model: str | None = None
+    credit: str | None = None
+    span: Span | None = None
+    scores: Evaluation | None = Field(None, description="On a period held out of the fit.")
 
 
 class RegionAnswer(BaseModel):
     name: str
+    display_name: str
     area: Polygon
-    mc: float = Field(description="The smallest magnitude that is counted and forecast.")
+    mc: float | None = Field(
+        description="The smallest magnitude that is counted and forecast; null until it is found."
+    )
     bin_width: float
     events: int = Field(description="Counted events: inside the area, at or above Mc.")
-    data: forecast_answers.Data
+    problem: str | None = Field(description="Why the region cannot forecast; null if it can.")
+    data: answers.Data
     feeds: list[following.FeedHealth]
     bundle: BundleAnswer
 
 
 def describe_all(service: Service) -> list[RegionAnswer]:
-    answers = []
+    found = []
     for name in registry.active(service):
         with suppress(NotFound):  # removed meanwhile
-            answers.append(describe(service, name))
-    return answers
+            found.append(describe(service, name))
+    return found
 
 
 def describe(service: Service, name: str) -> RegionAnswer:
-    activation, previous = registry.find(service, name), None
-    if activation.fallback is not None:
-        with service.database.read() as connection:
-            previous = store.activation(connection, activation.fallback).bundle_id
-    manifest = registry.bundle(service, activation.bundle_id).manifest
-    with region_cache.view(service, name) as region:
-        events = len(region.forecaster.catalog)
-        data = forecast_answers.data(service, region, forecast_answers.window_start(service))
+    record, events, problem = registry.find(service, name), 0, None
+    try:
+        with region_cache.view(service, name) as region:
+            record, events = region.record, len(region.forecaster.catalog)
+            data = answers.data(service, region, answers.window_start(service))
+    except NotReady as error:
+        problem = str(error)[0].upper() + str(error)[1:]
+        data = answers.Data(
+            status="stale" if record.has_mc else "short_history",
+            reason=problem,
+            last_event=None,
+            origin=service.label or "live",
+            notes=[],
+        )
+    definition = record.definition
     return RegionAnswer(
         name=name,
-        area=Polygon(coordinates=[[*manifest.outline, manifest.outline[0]]]),
-        mc=manifest.mc,
-        bin_width=manifest.bin_width,
+        display_name=record.display_name,
+        area=Polygon(coordinates=[[*definition.outline, definition.outline[0]]]),
+        mc=definition.mc,
+        bin_width=definition.bin_width or USUAL_BIN_WIDTH,
         events=events,
+        problem=problem,
         data=data,
         feeds=following.health(service, name),
-        bundle=BundleAnswer(
-            id=activation.bundle_id,
-            activated_at=to_datetime(activation.activated_us),
-            previous=previous,
-            default_model=manifest.default_model,
-            credit=manifest.credit,
-            span=manifest.span,
-            scores=manifest.held_out,
-        ),
+        bundle=_bundle(service, record),
     )
+
+
+def _bundle(service: Service, record: RegionRecord) -> BundleAnswer:
+    previous = None
+    if record.fallback is not None:
+        with service.database.read() as connection:
+            previous = store.state(connection, record.fallback).bundle_id
+    answer = BundleAnswer(
+        id=record.bundle_id, activated_at=to_datetime(record.activated_us), previous=previous
+    )
+    with suppress(NotReady):
+        manifest = registry.models(service, record).manifest
+        answer.default_model, answer.credit = manifest.default_model, manifest.credit
+        answer.span, answer.scores = manifest.span, manifest.held_out
+    return answer

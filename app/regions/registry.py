@@ -1,27 +1,25 @@
 """Looking up regions and their bundles, as of the last commit."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from sqlalchemy import Connection
 
 from app.database.connections import Database, Head
 from app.database.setup import Setup
-from app.errors import InvalidInput, NotFound
+from app.errors import InvalidInput, NotFound, NotReady
 from app.models.bundle import Bundle, read_bundle
-from app.models.manifest import Manifest
 from app.regions import store
-from app.regions.store import Activation
+from app.regions.record import RegionRecord
 from app.service import Service
 
-CONVERSION_MARGIN = 1.0  # how far below Mc a magnitude may be, and still count once converted
 HOW_TO_ACTIVATE = (
     "run `quakecast activate italy --region italy` for the shipped model, or fit your own with "
     "`quakecast-train fit` and activate that (`quakecast demo` has a database of its own)"
 )
 
 
-class _Active(Setup[dict[str, Activation]]):
-    def read(self, connection: Connection) -> dict[str, Activation]:
+class _Active(Setup[dict[str, RegionRecord]]):
+    def read(self, connection: Connection) -> dict[str, RegionRecord]:
         return store.active(connection)
 
 
@@ -30,29 +28,45 @@ class _Bundles:
         self.get = lru_cache(maxsize=128)(_read)
 
 
-def active(service: Service, head: Head | None = None) -> dict[str, Activation]:
-    """Every region's activation, by name."""
-    return service.state(_Active).at(service.database, head or service.head())
+def active(service: Service, head: Head | None = None) -> dict[str, RegionRecord]:
+    """Every region, by name."""
+    return service.state(_Active).at(service.database, head or service.database.head())
 
 
-def find(service: Service, name: str | None) -> Activation:
-    """The named region's activation; with no name, that of the only region."""
+def find(service: Service, name: str | None) -> RegionRecord:
+    """The named region; with no name, the only one."""
     return choose(active(service), name)
 
 
 def bundle(service: Service, bundle_id: str) -> Bundle:
-    return service.state(_Bundles).get(service.database, bundle_id)
+    found = service.state(_Bundles).get(service.database, bundle_id)
+    if isinstance(found, str):
+        raise NotReady(f"bundle {bundle_id} cannot be read: {found}")
+    return found
 
 
-def manifest(service: Service, name: str | None) -> Manifest:
-    return bundle(service, find(service, name).bundle_id).manifest
+def models(service: Service, region: RegionRecord) -> Bundle:
+    """The bundle that a region names. Raises `NotReady` if it cannot be read."""
+    try:
+        return bundle(service, region.bundle_id)
+    except NotReady as error:
+        raise NotReady(
+            f"region {region.name!r} cannot forecast, as its {error} Activate another bundle, or "
+            "roll back."
+        ) from None
 
 
-def manifests(service: Service) -> dict[str, Manifest]:
-    return {name: bundle(service, a.bundle_id).manifest for name, a in active(service).items()}
+def ready(service: Service) -> dict[str, RegionRecord]:
+    """The regions that can forecast: their Mc is known, and their bundle can be read."""
+    read = partial(service.state(_Bundles).get, service.database)
+    return {
+        name: region
+        for name, region in active(service).items()
+        if region.has_mc and isinstance(read(region.bundle_id), Bundle)
+    }
 
 
-def choose(active: dict[str, Activation], name: str | None) -> Activation:
+def choose(active: dict[str, RegionRecord], name: str | None) -> RegionRecord:
     if name in active:
         return active[name]
     if not active:
@@ -65,9 +79,13 @@ def choose(active: dict[str, Activation], name: str | None) -> Activation:
     return next(iter(active.values()))
 
 
-def _read(database: Database, bundle_id: str) -> Bundle:
+def _read(database: Database, bundle_id: str) -> Bundle | str:
+    """The bundle, or what is wrong with it."""
     with database.read() as connection:
         content = store.bundle_content(connection, bundle_id)
     if content is None:
         raise NotFound(f"there is no bundle {bundle_id!r}")
-    return read_bundle(content)
+    try:
+        return read_bundle(content)
+    except InvalidInput as error:
+        return str(error)

@@ -1,11 +1,13 @@
-"""Regions, the bundles ever given to them, and the history of which was active when."""
+"""Regions, the bundles ever given to them, and every state that each has been in."""
 
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from app.database.connections import Write, metadata
+from app.regions.record import Definition, RegionRecord
 
 bundles = sa.Table(
     "bundles",
@@ -22,6 +24,7 @@ activations = sa.Table(
     sa.Column("bundle_id", sa.Text, sa.ForeignKey("bundles.id"), nullable=False),
     sa.Column("activated_us", sa.BigInteger, nullable=False),
     sa.Column("fallback", sa.BigInteger),  # the activation that a rollback returns to
+    sa.Column("definition", sa.Text, nullable=False, server_default=""),  # JSON
 )
 
 regions = sa.Table(
@@ -34,45 +37,40 @@ regions = sa.Table(
 _ACTIVE = sa.select(activations).join(regions).order_by(regions.c.name)
 
 
-class Activation(NamedTuple):
-    sequence: int
-    region: str
-    bundle_id: str
-    activated_us: int
-    fallback: int | None
+def active(connection: Connection) -> dict[str, RegionRecord]:
+    """Every region as it now is, by name."""
+    return {row.region: _record(row) for row in connection.execute(_ACTIVE)}
 
 
-def active(connection: Connection) -> dict[str, Activation]:
-    """Every region's present activation, by name."""
-    return {row.region: Activation(*row) for row in connection.execute(_ACTIVE)}
+def active_at(connection: Connection, name: str, known_us: int) -> RegionRecord | None:
+    states = _states(connection, name, activations.c.activated_us <= known_us)
+    return states[-1] if states else None
 
 
-def active_at(connection: Connection, region: str, known_us: int) -> Activation | None:
-    query = (
-        sa.select(activations)
-        .where(activations.c.region == region, activations.c.activated_us <= known_us)
-        .order_by(activations.c.sequence.desc())
-    )
-    row = connection.execute(query.limit(1)).first()
-    return Activation(*row) if row else None
+def history(connection: Connection, name: str) -> list[RegionRecord]:
+    """Every state of a region, oldest first, also after its removal."""
+    return _states(connection, name)
 
 
-def activation(connection: Connection, sequence: int) -> Activation:
+def state(connection: Connection, sequence: int) -> RegionRecord:
     query = sa.select(activations).where(activations.c.sequence == sequence)
-    return Activation(*connection.execute(query).one())
+    return _record(connection.execute(query).one())
 
 
 def ever_activated(connection: Connection) -> bool:
     return connection.scalar(sa.select(activations.c.sequence).limit(1)) is not None
 
 
-def activate(write: Write, region: str, bundle_id: str, fallback: int | None) -> None:
-    connection = write.connection
-    new = Activation(write.next_sequence(), region, bundle_id, write.now_us, fallback)
-    connection.execute(activations.insert(), new._asdict())
-    move = regions.update().where(regions.c.name == region).values(activation=new.sequence)
+def put(
+    write: Write, name: str, definition: Definition, bundle_id: str, fallback: int | None
+) -> None:
+    """Store a region's new state."""
+    connection, sequence = write.connection, write.next_sequence()
+    row = sequence, name, bundle_id, write.now_us, fallback, definition.model_dump_json()
+    connection.execute(activations.insert().values(row))
+    move = regions.update().where(regions.c.name == name).values(activation=sequence)
     if not connection.execute(move).rowcount:
-        connection.execute(regions.insert().values(name=region, activation=new.sequence))
+        connection.execute(regions.insert().values(name=name, activation=sequence))
 
 
 def remove(write: Write, region: str) -> None:
@@ -88,3 +86,16 @@ def bundle_content(connection: Connection, bundle_id: str) -> bytes | None:
 def keep_bundle(write: Write, bundle_id: str, content: bytes) -> None:
     if not write.connection.scalar(sa.select(bundles.c.id).where(bundles.c.id == bundle_id)):
         write.connection.execute(bundles.insert().values(id=bundle_id, content=content))
+
+
+def _states(connection: Connection, name: str, *conditions: Any) -> list[RegionRecord]:
+    query = sa.select(activations).where(activations.c.region == name, *conditions)
+    return [_record(row) for row in connection.execute(query.order_by(activations.c.sequence))]
+
+
+def _record(row: Any) -> RegionRecord:
+    sequence, name, bundle_id, activated_us, fallback, definition = row
+    return RegionRecord(sequence, name, bundle_id, activated_us, fallback, _definition(definition))
+
+
+_definition = lru_cache(maxsize=1024)(Definition.model_validate_json)

@@ -13,6 +13,7 @@ from app.events.imports import EVENTS_AT_ONCE
 from app.formats.event import Event
 from app.formats.reader import Reading
 from app.models.bundle import Bundle
+from app.models.intake import Intake
 from app.regions import activation, registry
 from app.seismology.times import HOUR_US, rounded_up, to_iso
 from app.service import Service, open_service, system_clock
@@ -46,8 +47,8 @@ class Playback:
         start_us = clock()
         stops = set(range(rounded_up(start_us, HOUR_US), end_us, HOUR_US))
         played = events[self._before(start_us) : self._before(end_us)]
-        for manifest in registry.manifests(service).values():
-            large = issuing.reaching(manifest, played, manifest.mc + issuing.LARGE)
+        for region in registry.ready(service).values():
+            large = Intake(region.counting).reaching(played, region.mc + issuing.LARGE)
             stops.update(event.time_us + 1 for event in large)
         self._stops = sorted(stops, reverse=True)
         self._receive(start_us)

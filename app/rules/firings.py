@@ -211,5 +211,5 @@ def _period(manifest: Manifest, time: datetime) -> Period:
 
 def _region_of(service: Service, event: Event) -> str | None:
     """The region that contains the event, if just one does."""
-    names = [name for name, m in registry.manifests(service).items() if m.area.holds([event])[0]]
+    names = [name for name, r in registry.active(service).items() if r.area.holds([event])[0]]
     return names[0] if len(names) == 1 else None

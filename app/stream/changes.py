@@ -42,7 +42,7 @@ def after(service: Service, version: int) -> Changes:
     # A revision also concerns the regions that it takes the event out of.
     now = epicentres([revision.event for revision in revisions])
     before = epicentres([replaced.get(revision.sequence, revision.event) for revision in revisions])
-    areas = {name: manifest.area for name, manifest in registry.manifests(service).items()}
+    areas = {name: region.area for name, region in registry.active(service).items()}
     inside = {name: area.contains(*now) | area.contains(*before) for name, area in areas.items()}
     found = [
         Change(sequence, "forecast", document.decode(), frozenset([region]))

@@ -52,7 +52,7 @@ def region_name(service: Service, name: str | None) -> str:
         with service.database.read() as connection:
             if store.page(connection, Selection(name), limit=1):
                 return name
-    return registry.find(service, name).region
+    return registry.find(service, name).name
 
 
 def page(

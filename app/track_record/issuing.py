@@ -1,9 +1,8 @@
 """Putting forecasts on record: on every hour, and after every large event."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
-from itertools import compress
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -13,10 +12,8 @@ from app.database.connections import Write
 from app.events import arrivals
 from app.forecasts import answers as forecast_answers
 from app.forecasts import region_cache
-from app.models.manifest import MODELS, Manifest
+from app.models.manifest import MODELS
 from app.regions import registry
-from app.regions.registry import CONVERSION_MARGIN
-from app.seismology.catalog import MAGNITUDE_TOLERANCE
 from app.seismology.times import HOUR_US, MINUTE_US, SECOND_US, rounded_up, to_datetime
 from app.seismology.windows import STEPS
 from app.service import Service
@@ -72,31 +69,18 @@ def issue_due(service: Service) -> None:
             _issue(service, write, *due)
 
 
-def reaching(manifest: Manifest, events: Sequence[Any], magnitude: float) -> list[Any]:
-    """The events, or rows of them, in the area that reach `magnitude` as reported or converted."""
-    conversion = manifest.profile.conversion
-
-    def largest(event: Any) -> float:
-        line = conversion and conversion.line(event.magnitude_type or "", event.source)
-        return float(max(event.magnitude, line.convert(event.magnitude) if line else -np.inf))
-
-    found = [e for e in events if e.magnitude is not None]
-    found = [e for e in found if largest(e) >= magnitude - MAGNITUDE_TOLERANCE]
-    return list(compress(found, manifest.area.holds(found)))
-
-
 def _due(
     service: Service, connection: Connection, now_us: int
 ) -> Iterator[tuple[str, int, Trigger]]:
     """The region, start and trigger of each record that is owed."""
-    if not (manifests := registry.manifests(service)):
+    if not (regions := registry.ready(service)):
         return
     hour_us, next_second_us = now_us // HOUR_US * HOUR_US, rounded_up(now_us + 1, SECOND_US)
     since_us = now_us - RECENT_US
     latest = log.latest(connection, since_us)
-    smallest = min(manifest.mc for manifest in manifests.values()) + LARGE - CONVERSION_MARGIN
+    smallest = min(region.counting.lowest_reported for region in regions.values()) + LARGE
     candidates = arrivals.recent(connection, since_us, smallest, 0)
-    for name, manifest in manifests.items():
+    for name, region in regions.items():
         last_hour_us, _ = latest.get((name, "hourly"), (None, 0))
         if last_hour_us != hour_us and now_us - hour_us <= GRACE_US:
             yield name, hour_us, "hourly"
@@ -107,8 +91,11 @@ def _due(
             if event.time_us < next_second_us
             and (event.sequence > sequence or event.time_us >= start_us)
         ]
-        if unseen and start_us < next_second_us and reaching(manifest, unseen, manifest.mc + LARGE):
-            yield name, next_second_us, "event"
+        if unseen and start_us < next_second_us and region.area.holds(unseen).any():
+            with region_cache.view(service, name) as viewed:
+                large = viewed.intake.reaching(unseen, region.mc + LARGE)
+            if large:
+                yield name, next_second_us, "event"
 
 
 def _issue(service: Service, write: Write, name: str, start_us: int, trigger: Trigger) -> None:

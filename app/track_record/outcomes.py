@@ -15,7 +15,7 @@ from app.forecasts.region_cache import Region
 from app.models.conversion import RATE_WINDOW_US
 from app.models.rules import Rule, in_class
 from app.regions import registry
-from app.regions.registry import CONVERSION_MARGIN
+from app.regions import store as region_store
 from app.seismology.arrays import Ints
 from app.seismology.silences import unobserved
 from app.seismology.times import HOUR_US, WEEK_US, to_us
@@ -98,7 +98,7 @@ def _counting(
 
     That is the served one unless its bundle differs; otherwise one is built around the windows.
     """
-    if name in registry.active(service):
+    if name in registry.ready(service):
         with region_cache.view(service, name) as region:
             if terms(service, region.bundle.id).counting == alike[-1].counting:
                 yield region
@@ -107,9 +107,11 @@ def _counting(
     until_us = int(starts_us.max() + silence_us + HOUR_US)
     if any(rule.kind == "next_event" for each in alike for rule in each.rules):
         since_us, until_us = -(2**62), 2**62  # which event is a mainshock depends on all before it
-    region = Region(name, registry.bundle(service, alike[-1].bundle_id))
+    bundle = registry.bundle(service, alike[-1].bundle_id)
     with service.database.read() as connection:
-        lowest = region.bundle.manifest.mc - CONVERSION_MARGIN
+        states = region_store.history(connection, name)
+        region = Region(next(s for s in states if s.bundle_id == bundle.id), bundle)
+        lowest = region.counting.lowest_reported
         added, removed = region.intake.revise(
             arrivals.counted(connection, since_us, until_us, lowest)
         )

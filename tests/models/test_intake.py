@@ -1,4 +1,4 @@
-from collections import Counter
+from collections import Counter, namedtuple
 
 import numpy as np
 import pytest
@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.models.conversion import Conversion, Line
-from app.models.intake import Intake
+from app.models.counting import Counting
+from app.models.intake import COLUMNS, Intake
 from app.models.profile import Profile
 from app.seismology.area import Area
 from app.seismology.catalog import Catalog
@@ -43,12 +44,17 @@ CONVERSION = Conversion(
 )
 FITTED = Catalog.of(*list(zip(*rows(*poisson(1)), strict=True))[:5]).reaching(MC)
 PROFILE = Profile.of(FITTED, mc=MC, magnitude_type="Mw", conversion=CONVERSION)
+COUNTING = Counting(
+    outline=AREA.outline, mc=MC, bin_width=0.01, magnitude_type="Mw", conversion=CONVERSION
+)
 
 
 def taken(sent, start_us=END_US):
-    intake = Intake(PROFILE, AREA)
+    intake = Intake(COUNTING)
     counted = intake.revise(sent)[0].reaching(MC)
-    return counted, intake.notes(counted, mc=MC, start_us=start_us)
+    return counted, intake.notes(counted, start_us) + PROFILE.notes(
+        counted, mc=MC, start_us=start_us
+    )
 
 
 @pytest.mark.parametrize(
@@ -135,7 +141,7 @@ def test_any_order_of_arrivals_and_removals_equals_a_rebuild(seed):
         for n, magnitude_type in enumerate(("ML", "ML", "Mw", None))
         for row in rows(times[n::4], magnitudes[n::4], magnitude_type)
     ]
-    intake, present, served = Intake(PROFILE, AREA), np.zeros(len(pool), bool), Counter()
+    intake, present, served = Intake(COUNTING), np.zeros(len(pool), bool), Counter()
     for share in (0.7, 0.01, 0.2, 0.005):
         flip = np.flatnonzero(rng.random(len(pool)) < share)
         came, went = intake.revise(
@@ -144,7 +150,7 @@ def test_any_order_of_arrivals_and_removals_equals_a_rebuild(seed):
         present[flip] ^= True
         assert tally(went) <= served
         served = served - tally(went) + tally(came)
-    rebuilt = Intake(PROFILE, AREA).revise([pool[n] for n in np.flatnonzero(present)])[0]
+    rebuilt = Intake(COUNTING).revise([pool[n] for n in np.flatnonzero(present)])[0]
     assert served == tally(rebuilt)
 
 
@@ -154,8 +160,18 @@ def tally(catalog):
 
 def test_a_late_event_reaches_the_forecaster_without_the_events_after_it():
     times, magnitudes = poisson(7, per_day=40)
-    intake = Intake(PROFILE, AREA)
+    intake = Intake(COUNTING)
     intake.revise(rows(times, np.round(magnitudes, 1)))
     late = rows([100 * DAY_US], [0.8])  # too small to move a correction
     assert [len(part) for part in intake.revise(late)] == [1, 0]
     assert [len(part) for part in intake.revise([], late)] == [0, 1]
+
+
+def test_an_event_counts_as_the_same_magnitude_wherever_it_is_asked_about():
+    times, magnitudes = poisson(7, per_day=40)
+    sent = rows(times, np.round(magnitudes + 0.2 * (magnitudes < 2.5), 1))
+    intake = Intake(COUNTING)
+    served = intake.revise(sent)[0].magnitude[-500:]
+    asked = intake.magnitudes([*map(namedtuple("Row", COLUMNS)._make, sent[-500:])])
+    assert asked == pytest.approx(served)
+    assert abs(asked - [1.05 * row[4] - 0.05 for row in sent[-500:]]).max() > 0.05  # shifted

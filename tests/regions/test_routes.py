@@ -1,7 +1,13 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.service import report, sqlite_only, variant
+from fastapi.testclient import TestClient
+
+from app.main import create_app
+from app.regions import activation, store
+from app.service import open_service
+from app.track_record import issuing
+from tests.service import HEADERS, report, sqlite_only, variant
 
 
 def put(client, content, name="italy"):
@@ -74,3 +80,26 @@ def test_bundles_change_under_load_with_no_failed_request(italy, client, bundle)
         finally:
             done.set()
         assert {(bundle.id, 1.5), (other.id, 2.0)} >= set().union(*asking) > set()
+
+
+def test_an_unreadable_bundle_stops_its_own_region_alone(italy, settings, clock, bundle):
+    other = variant(bundle, credit="other")
+    activation.activate(italy, "broken", other)
+    with italy.database.write() as write:
+        damage = store.bundles.update().where(store.bundles.c.id == other.id)
+        write.connection.execute(damage.values(content=b"damaged"))
+    with (
+        open_service(settings, clock) as service,
+        TestClient(create_app(service, jobs=[]), headers=HEADERS) as client,
+    ):
+        issuing.issue_due(service)
+        assert len(client.get("/v1/forecasts?region=italy").json()["forecasts"]) == 1
+        broken, sound = client.get("/v1/regions").json()["regions"]
+        assert (sound["problem"], sound["data"]["status"]) == (None, "current")
+        assert f"bundle {other.id} cannot be read" in broken["problem"]
+        assert 'quakecast_data_current{region="broken"} 0.0' in client.get("/metrics").text
+        assert client.get("/v1/scores").status_code == 200
+        refused = client.get("/v1/forecast?region=broken")
+        assert refused.status_code == 409
+        assert "Activate another bundle" in refused.json()["detail"]
+        assert put(client, bundle.content, "broken").json()["problem"] is None

@@ -27,7 +27,7 @@ def refit(
     from training.refit import challenge
 
     with open_service() as service:
-        name = registry.find(service, name).region
+        name = registry.find(service, name).name
         lock = service.database.lock(f"refit-{name}")
         try:
             if not lock.hold():

@@ -101,7 +101,7 @@ def _forecaster(name: str, files: list[Path], options: ReadOptions) -> "Forecast
 
     bundle = find_bundle(name)
     rows = read(files, options).earthquakes.select(COLUMNS).rows()
-    catalog, _ = Intake(bundle.manifest.profile, bundle.manifest.area).revise(rows)
+    catalog, _ = Intake(bundle.manifest.counting).revise(rows)
     forecaster = Forecaster(bundle, catalog)
     if not len(forecaster.catalog):
         raise InvalidInput(
