@@ -17,9 +17,8 @@ from app.events import routes as event_routes
 from app.feeds import routes as feed_routes
 from app.forecasts import region_cache
 from app.forecasts import routes as forecast_routes
-from app.http import caching, labelling, problems
+from app.http import caching, labelling, pacing, problems
 from app.http.dependencies import refuse_unknown_parameters
-from app.http.keys import Keys
 from app.jobs import Job
 from app.operations import routes as operation_routes
 from app.regions import routes as region_routes
@@ -27,6 +26,7 @@ from app.rules import routes as rule_routes
 from app.service import Service, open_service
 from app.settings import Settings
 from app.stream import routes as stream_routes
+from app.stream.broadcast import Broadcast
 from app.track_record import routes as track_record_routes
 from app.tree import routes as tree_routes
 
@@ -65,7 +65,9 @@ def create_app(service: Service | None = None, jobs: Sequence[Job] | None = None
             app.state.answers = caching.Answers(opened)
             app.state.store = report_routes.group_commit(opened)
             app.state.importing = asyncio.Lock()
-            Keys(settings).prepare()
+            app.state.broadcast = Broadcast(opened)
+            app.state.keys.prepare()
+            pacing.share_out_threads()
             region_cache.warm(opened)
             work = worker.standard_jobs(opened) if jobs is None else jobs
             running.enter_context(worker.working(opened, work))
@@ -76,7 +78,7 @@ def create_app(service: Service | None = None, jobs: Sequence[Job] | None = None
         version=version("quakecast"),
         description=DESCRIPTION,
         lifespan=lifespan,
-        dependencies=[Depends(refuse_unknown_parameters)],
+        dependencies=[Depends(refuse_unknown_parameters), Depends(pacing.take_turn)],
         redoc_url=None,
         responses=problems.RESPONSES,
         generate_unique_id_function=lambda route: route.name,

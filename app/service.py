@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from app.database.connections import Clock, Database, Head
+from app.database.connections import Clock, Database
 from app.database.journal import read_label, set_label
 from app.settings import Settings
 
@@ -29,9 +29,6 @@ class Service:
         state: State = self._states[kind]
         return state
 
-    def head(self) -> Head:
-        return self.database.head()
-
 
 def system_clock() -> int:
     return time.time_ns() // 1000
@@ -43,7 +40,8 @@ def open_service(
 ) -> Iterator[Service]:
     """Open and migrate the database. A `label` marks it, for good, as holding no live data."""
     settings = settings or Settings()
-    with closing(Database(settings.database, clock)) as database:
+    connections = settings.database_connections // settings.workers
+    with closing(Database(settings.database, clock, connections)) as database:
         database.migrate()
         if label:
             with database.write() as write:

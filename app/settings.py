@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.errors import InvalidInput
@@ -26,6 +26,8 @@ class Settings(BaseSettings):
         default_factory=lambda: user_data_path("quakecast")
     )
     database_url: SecretStr | None = None
+    database_connections: PositiveInt = 80  # PostgreSQL allows 100 unless told otherwise
+    workers: PositiveInt = 1
     api_key: Secrets = []
     send_key: Secrets = []
     read_key: Secrets = []

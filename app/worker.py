@@ -14,6 +14,7 @@ from app.service import Service
 from app.track_record import issuing
 
 ELECTION_PAUSE_S = 0.5
+EAGER_PAUSE_S = 0.1  # the least, so that a flood of commits does not keep the jobs spinning
 PAUSE_AFTER_FAILURE_S = 2.0
 GRACE_S = 5.0  # for jobs under way to finish at shutdown; they are safe to cut off
 
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 
 def standard_jobs(service: Service) -> list[Job]:
     record = issuing.issue_due, watching.watch, deliveries.deliver
-    return [*polling.jobs(service), *(Job(run, pause_s=0.5) for run in record)]
+    return [*polling.jobs(service), *(Job(run, pause_s=0.5, eager=True) for run in record)]
 
 
 @contextmanager
@@ -41,7 +42,17 @@ def working(service: Service, jobs: Sequence[Job]) -> Iterator[None]:
     def repeat(job: Job) -> None:
         while not stopping.is_set():
             if job.run is stand_for_election or leading.wait(ELECTION_PAUSE_S):
-                stopping.wait(job.pause_s if _ran(job, service) else PAUSE_AFTER_FAILURE_S)
+                seen = service.database.version_seen
+                if _ran(job, service):
+                    rest(job, seen)
+                else:
+                    stopping.wait(PAUSE_AFTER_FAILURE_S)
+
+    def rest(job: Job, seen: int) -> None:
+        until = time.monotonic() + job.pause_s
+        while not stopping.wait(EAGER_PAUSE_S if job.eager else job.pause_s):
+            if not job.eager or service.database.version_seen != seen or time.monotonic() >= until:
+                return
 
     everything = [Job(stand_for_election, ELECTION_PAUSE_S), *jobs] if jobs else []
     threads = [threading.Thread(target=repeat, args=[job], daemon=True) for job in everything]

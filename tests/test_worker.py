@@ -35,3 +35,14 @@ def test_a_job_that_fails_or_hangs_holds_up_no_other(service, monkeypatch, caplo
         wait_until(lambda: len(ran) >= 3)
         released.set()
     assert "fails failed" in caplog.text
+
+
+@sqlite_only
+def test_a_commit_wakes_an_eager_job_and_no_other(service):
+    eager, patient = [], []
+    with worker.working(service, [Job(eager.append, 600, eager=True), Job(patient.append, 600)]):
+        wait_until(lambda: eager and patient)
+        with service.database.write():
+            pass
+        wait_until(lambda: len(eager) == 2)
+    assert len(patient) == 1

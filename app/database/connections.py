@@ -29,7 +29,7 @@ _SPILL_TO_DISK = "SET LOCAL work_mem = 64", "SELECT count(*) FROM generate_serie
 class Database:
     """SQLite or PostgreSQL. Its failures surface as `Unavailable`."""
 
-    def __init__(self, url: str, clock: Clock, connections: int = 20) -> None:
+    def __init__(self, url: str, clock: Clock, connections: int = engines.MAX_CONNECTIONS) -> None:
         self.engine = engines.open_engine(url, connections)
         self.is_sqlite = self.engine.name == "sqlite"
         self.version_seen = 0  # by this process, in its last read of the head or its last commit

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from app.errors import InvalidInput
 
 PATIENCE_S = 3  # for a connection, an answer or the write lock
+MIN_CONNECTIONS, MAX_CONNECTIONS = 5, 20  # to PostgreSQL, from one process
 
 _SQLITE_PREAMBLE = (
     "PRAGMA synchronous = FULL",
@@ -58,9 +59,15 @@ def _postgres(url: sa.URL, connections: int) -> sa.Engine:
 
     if "@" in (url.host or ""):
         raise InvalidInput("in the database URL, write the password's @ as %40")
+    if connections < MIN_CONNECTIONS:
+        raise InvalidInput(
+            f"each worker needs {MIN_CONNECTIONS} connections to PostgreSQL, and would get "
+            f"{connections}. Use fewer workers, or raise QUAKECAST_DATABASE_CONNECTIONS and "
+            "PostgreSQL's max_connections."
+        )
     url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_TIMEOUTS, **url.query})
     preamble = f"SET lock_timeout = '{PATIENCE_S}s'", *_POSTGRES_PREAMBLE
-    engine = _engine(url, preamble, pool_size=connections, max_overflow=0)
+    engine = _engine(url, preamble, pool_size=min(connections, MAX_CONNECTIONS), max_overflow=0)
 
     @sa.event.listens_for(engine, "do_connect")
     def connect(_dialect: object, _record: object, _words: object, options: Any) -> Watchful:

@@ -47,7 +47,7 @@ class _Followed(Setup[list[Feed]]):
 
 def followed(service: Service, region: str | None = None, head: Head | None = None) -> list[Feed]:
     """One region's feeds, or all."""
-    feeds = service.state(_Followed).at(service.database, head or service.head())
+    feeds = service.state(_Followed).at(service.database, head or service.database.head())
     return [feed for feed in feeds if region in (None, feed.region)]
 
 

@@ -6,17 +6,17 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any
 
-from fastapi import Response
+from fastapi import Request, Response
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.http.keys import Keys, Role
-from app.http.problems import problem
+from app.http.problems import documented, problem
 
 MAX_FAILURES_PER_MINUTE = 30  # from one address
 
 READS = ("GET", "HEAD", "OPTIONS")
-_PROBES = ("/healthz", "/readyz")
+PROBES = ("/healthz", "/readyz")
 _SENDING = (("POST", "/v1/events"), ("POST", "/v1/events/import"))
 
 
@@ -32,7 +32,7 @@ def least_role(method: str, path: str, *, private_reads: bool) -> Role | None:
         return Role.SEND
     if method not in READS or path.startswith("/v1/subscriptions"):  # their URLs hold secrets
         return Role.API
-    return Role.READ if private_reads and path not in _PROBES else None
+    return Role.READ if private_reads and path not in PROBES else None
 
 
 class Access:
@@ -54,11 +54,13 @@ class Access:
         if needed is None:
             return None
         role = self._keys.role_of(_offered_key(scope))
+        if role in (needed, Role.API):
+            return None
+        if _is_page_load(scope):  # any other answer would leave the browser with no prompt
+            return _challenge("Basic")
         if role is None:
             return self._failure(scope)
-        if role not in (needed, Role.API):
-            return problem(403, f"this is a `{role}` key, and the request needs the `{needed}` key")
-        return None
+        return problem(403, f"this is a `{role}` key, and the request needs the `{needed}` key")
 
     def _failure(self, scope: Scope) -> Response:
         """Only failures are throttled: a bad client must not lock out others behind its proxy."""
@@ -71,13 +73,15 @@ class Access:
         if self._failures[address] > MAX_FAILURES_PER_MINUTE:
             detail = f"more than {MAX_FAILURES_PER_MINUTE} missing or wrong keys in a minute"
             return problem(429, detail, {"Retry-After": str(int(self._forget_at - now) + 1)})
-        scheme = "Basic" if _is_page_load(scope) else "Bearer"
-        return problem(
-            401,
-            "the key is missing or wrong. Send the header `Authorization: Bearer KEY`; "
-            "`quakecast key` shows the key.",
-            {"WWW-Authenticate": f'{scheme} realm="Quakecast"'},
-        )
+        return _challenge("Bearer")
+
+
+def is_still_allowed(request: Request) -> bool:
+    """For an answer that goes on, and may outlive its key."""
+    state, scope = request.app.state, request.scope
+    private_reads = state.service.settings.private_reads
+    needed = least_role(scope["method"], route_path(scope), private_reads=private_reads)
+    return needed is None or state.keys.role_of(_offered_key(scope)) in (needed, Role.API)
 
 
 def describe(schema: dict[str, Any], *, private_reads: bool) -> None:
@@ -87,6 +91,19 @@ def describe(schema: dict[str, Any], *, private_reads: bool) -> None:
         for method, operation in operations.items():
             if least_role(method.upper(), path, private_reads=private_reads):
                 operation["security"] = [{"key": []}]
+                operation["responses"] |= {
+                    "401": documented("The key is missing or wrong."),
+                    "403": documented("The key is of a kind that may not do this."),
+                }
+
+
+def _challenge(scheme: str) -> Response:
+    return problem(
+        401,
+        "the key is missing or wrong. Send the header `Authorization: Bearer KEY`; "
+        "`quakecast key` shows the key.",
+        {"WWW-Authenticate": f'{scheme} realm="Quakecast"'},
+    )
 
 
 def _is_page_load(scope: Scope) -> bool:

@@ -6,8 +6,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 
 def labelled(json: bytes, label: str) -> bytes:
-    """A JSON object with the member `origin`."""
-    return orjson.dumps({"origin": label} | orjson.loads(json))
+    """The JSON with the member `origin`, if it is an object."""
+    value = orjson.loads(json)
+    return orjson.dumps({"origin": label} | value) if isinstance(value, dict) else json
 
 
 class Labelling:

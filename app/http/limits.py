@@ -1,8 +1,11 @@
-"""Limits on the size of a body, the wait for it, and the requests that wait for an answer."""
+"""Limits on the size of a body, the wait for it, and the requests that are open at once."""
 
 import asyncio
+import sys
 from collections import Counter
+from contextlib import suppress
 
+from fastapi import Response
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -10,52 +13,74 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.formats import unpacking
 from app.http.access import READS, route_path
 from app.http.problems import problem
+from app.http.turns import is_urgent
 from app.models import bundle
 
 MAX_JSON_BYTES = 16 << 20
 MAX_SILENCE_S = 60  # between two parts of a body
-MAX_WAITING = {"reads": 1000, "writes": 1000, "uploads": 32}  # in one process
+MAX_OPEN = {"streams": 4000, "reads": 2000, "forecasts": 2000, "writes": 1000, "uploads": 32}
+OPEN_FILES = 65_536  # asked of the system; each connection takes one
+
+# Where the system gives few, the most that those who need no key may hold. Writes keep the rest.
+_SHARE_OF_FILES = {"streams": 0.5, "reads": 0.125, "forecasts": 0.125}
 
 
 class Limits:
-    """Each kind of request has its own queue, so a flood of writes leaves room for forecasts."""
+    """Each kind of request has its own count in a process, so a flood of one spares the others."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._waiting: Counter[str] = Counter()
+        self._open: Counter[str] = Counter()
+        self._files: int | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._files = self._files or _allow_open_files()
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         kind, max_bytes = _allowance(scope)
-        if self._waiting[kind] >= MAX_WAITING[kind]:
-            detail = f"{MAX_WAITING[kind]} {kind} are already waiting; try again"
-            return await problem(429, detail, {"Retry-After": "1"})(scope, receive, send)
+        limit = min(MAX_OPEN[kind], int(self._files * _SHARE_OF_FILES.get(kind, 1)))
+        if self._open[kind] >= limit:
+            return await too_many(limit, kind)(scope, receive, send)
         if max_bytes:
             if int(Headers(scope=scope).get("content-length", 0)) > max_bytes:
                 return await problem(413, _too_large(max_bytes))(scope, receive, send)
             receive = _bounded(receive, max_bytes)
-
-        self._waiting[kind] += 1
-        waiting = True
-
-        async def answer(message: Message) -> None:
-            nonlocal waiting
-            self._waiting[kind] -= waiting  # a stream that has begun no longer waits
-            waiting = False
-            await send(message)
-
+        self._open[kind] += 1
         try:
-            return await self._app(scope, receive, answer)
+            return await self._app(scope, receive, send)
         finally:
-            self._waiting[kind] -= waiting
+            self._open[kind] -= 1
+
+
+def too_many(limit: int, kind: str) -> Response:
+    headers = {"Retry-After": "1", "Connection": "close"}
+    return problem(429, f"{limit:,} {kind} are already open; try again", headers)
+
+
+def _allow_open_files() -> int:
+    """Raise this process's limit, commonly 1,024, as far as is allowed. Returns the limit."""
+    if sys.platform == "win32":
+        return OPEN_FILES
+    import resource
+
+    soft, hard = (
+        OPEN_FILES if limit == resource.RLIM_INFINITY else min(limit, OPEN_FILES)
+        for limit in resource.getrlimit(resource.RLIMIT_NOFILE)
+    )
+    if soft < hard:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+            return hard
+    return soft
 
 
 def _allowance(scope: Scope) -> tuple[str, int]:
     """The kind of request and the bytes it may send. No route takes the body of a read."""
-    if scope["method"] in READS:
-        return "reads", 0
     path = route_path(scope)
+    if scope["method"] in READS:
+        if path == "/v1/stream":
+            return "streams", 0
+        return "forecasts" if is_urgent(scope) else "reads", 0
     if path == "/v1/events/import":
         return "uploads", unpacking.MAX_BYTES
     if path.endswith("/bundle"):

@@ -34,8 +34,11 @@ def documented(description: str) -> dict[str, Any]:
 
 
 RESPONSES: dict[int | str, dict[str, Any]] = {
+    404: documented("There is no such region, event or other thing; `detail` says which."),
+    422: documented("A parameter or the body is not acceptable; `detail` names it and says why."),
+    429: documented("Too many requests of this kind are open. Try again."),
     "4XX": documented("The request cannot be served; `detail` names the cause."),
-    503: documented("The database is down, full or locked. Try again."),
+    503: documented("The database is down, full or locked, or the service is busy. Try again."),
 }
 
 

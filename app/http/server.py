@@ -34,6 +34,7 @@ def run_server(app: "FastAPI | str", host: str, port: int, workers: int = 1) -> 
     with ExitStack() as stack:
         if workers > 1:  # each leaves its metrics in a file, and whichever is asked adds them up
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="quakecast-metrics-"))
+            os.environ["QUAKECAST_WORKERS"] = str(workers)  # they share the connections
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         uvicorn.run(
             app,

@@ -27,8 +27,10 @@ def serve(
     from app.models.bundle import read_bundle, shipped_bundle
     from app.regions import activation
     from app.service import open_service
+    from app.settings import Settings
 
-    with open_service() as service:  # here, so that a wrong setting is one line and not a crash
+    # Opened here too, so that a wrong setting is one line and not a crash.
+    with open_service(Settings(workers=workers)) as service:
         logs.configure(service.settings)
         if first_bundle:
             activation.activate_first(

@@ -13,6 +13,7 @@ from app.http.dependencies import Served
 from app.http.keys import Keys
 from app.http.limits import Limits
 from app.http.monitoring import LATENCY, Monitoring
+from app.http.pacing import Pacing
 from app.operations.metrics import DatabaseCollector
 from app.settings import Settings
 
@@ -48,8 +49,10 @@ def install(app: FastAPI, settings: Settings) -> None:
     """Call last, once the app has its other middleware and its error handlers."""
     app.include_router(router)
     app.state.check = Batcher(lambda probes: [app.state.service.database.check()] * len(probes))
+    app.state.keys = Keys(settings)
+    app.add_middleware(Pacing)
     app.add_middleware(Limits)
-    app.add_middleware(access.Access, Keys(settings), settings.private_reads)
+    app.add_middleware(access.Access, app.state.keys, settings.private_reads)
     app.middleware_stack = Monitoring(app.build_middleware_stack())  # so that it sees 500s too
     undescribed = app.openapi
 

@@ -29,7 +29,16 @@ _LIBRARIES = {"numba", "numpy", *sys.stdlib_module_names}  # their versions stan
 
 def compiled(function: Function) -> Function:
     """Compile on first call, keep the machine code on disk, and let other threads run."""
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    return _compiled(function)
+
+
+def compiled_sums(function: Function) -> Function:
+    """As `compiled`, but free to reorder arithmetic, so that sums run several terms at a time."""
+    return _compiled(function, fastmath={"reassoc", "contract", "arcp"})
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     dispatcher._cache = _MachineCode(dispatcher)
     return cast(Function, dispatcher)
 
@@ -86,7 +95,7 @@ def _describe(value: Any, names: tuple[str, ...], seen: set[object]) -> object:
 
     match value:
         case numba.core.dispatcher.Dispatcher():
-            return sorted(value.targetoptions.items()), each(value.py_func)
+            return each(*sorted(value.targetoptions.items()), value.py_func)
         case FunctionType() if _is_ours(value.__module__) and value not in seen:
             seen.add(value)
             names = tuple(_names(value.__code__))
@@ -110,7 +119,7 @@ def _describe(value: Any, names: tuple[str, ...], seen: set[object]) -> object:
             return list(value)
         case tuple():
             return getattr(value, "_fields", None), each(*value)
-        case frozenset():
+        case set() | frozenset():
             return sorted(map(repr, value))
         case _ if hasattr(value, "__name__"):
             fields = getattr(value, "_fields", None), getattr(value, "_field_defaults", None)

@@ -27,9 +27,8 @@ class Changes(NamedTuple):
     more: bool
 
 
-def after(service: Service, version: int) -> Changes:
-    """The next changes in commit order, which is the same on every replica."""
-    head = service.database.version()
+def after(service: Service, version: int, head: int) -> Changes:
+    """The next changes up to `head` in commit order, which is the same on every replica."""
     if head == version:
         return Changes([], head, False)
     with service.database.read() as connection:

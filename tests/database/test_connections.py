@@ -16,6 +16,7 @@ from app.events import store as event_store
 from app.formats.event import Event
 from app.seismology.times import DAY_US, MINUTE_US, SECOND_US
 from app.service import open_service
+from app.settings import Settings
 from tests.processes import wait_until
 from tests.service import NOW_US, sqlite_only, store
 
@@ -180,3 +181,24 @@ def test_a_write_under_a_wrong_clock_leaves_later_ones_and_the_past_right(servic
     with service.database.read() as connection:
         spans = -1, 0, SECOND_US, 2 * SECOND_US, DAY_US
         assert [event_store.version_at(connection, NOW_US + s) for s in spans] == [0, 1, 3, 4, 4]
+
+
+@pytest.mark.parametrize("workers", [1, 4, 10, 16])
+def test_the_workers_together_stay_within_the_connections_of_a_default_postgresql(
+    postgres_url, workers
+):
+    with open_service(Settings(database_url=postgres_url, workers=workers)) as service:
+        pool = service.database.engine.pool
+        assert workers * (pool.size() + pool._max_overflow) <= 80
+
+
+def test_more_workers_than_the_connections_allow_are_refused():
+    settings = Settings(database_url="postgresql://127.0.0.1/unreached", workers=17)
+    with pytest.raises(InvalidInput, match="fewer workers"), open_service(settings):
+        pass
+
+
+def test_a_slow_query_is_waited_for(postgres_url, clock, monkeypatch):
+    monkeypatch.setattr(engines, "PATIENCE_S", 0.25)
+    with contextlib.closing(Database(postgres_url, clock)) as database, database.read() as snapshot:
+        assert snapshot.exec_driver_sql("SELECT 7 FROM pg_sleep(1)").scalar() == 7

@@ -180,6 +180,24 @@ def test_repeated_failures_are_throttled_without_locking_out_the_right_key(serve
     assert send(client, "right") == 200
 
 
+def test_a_browser_is_asked_again_whatever_came_before(serve):
+    client = serve(private_reads=True, api_key="all", send_key="send")
+    for _ in range(MAX_FAILURES_PER_MINUTE + 1):
+        stale_tab = client.get("/v1/events", auth=("", "retired"))
+    assert stale_tab.status_code == 429
+    for auth in None, ("", "retired"), ("", "send"):
+        answer = client.get("/", headers={"Accept": "text/html"}, auth=auth)
+        assert (answer.status_code, answer.headers["www-authenticate"][:5]) == (401, "Basic")
+    assert client.get("/", headers={"Accept": "text/html"}, auth=("", "all")).status_code == 200
+
+
+def test_the_schema_documents_each_refusal(serve):
+    for methods in serve().app.openapi()["paths"].values():
+        for operation in methods.values():
+            assert {"404", "422", "429", "503"} <= set(operation["responses"])
+            assert ("401" in operation["responses"]) == ("security" in operation)
+
+
 def test_a_wrong_setting_is_named(monkeypatch):
     monkeypatch.setenv("QUAKECAST_PRIVATE_READS", "maybe")
     with pytest.raises(InvalidInput, match=r"QUAKECAST_PRIVATE_READS: .*boolean"):

@@ -1,26 +1,14 @@
 import asyncio
 
-import httpx
 import pytest
 
 from app.events.report_routes import MAX_BATCH
 from app.http import limits
 from app.http.paging import MAX_PAGE
-from tests.service import HEADERS, report, sqlite_only
+from tests.http.concurrency import concurrently
+from tests.service import report, sqlite_only
 
 pytestmark = sqlite_only
-
-
-def concurrently(client, scenario):
-    """Run `scenario(async_client)` on the app's own event loop."""
-
-    async def run():
-        transport = httpx.ASGITransport(client.app)
-        async with httpx.AsyncClient(transport=transport, base_url="http://test") as other:
-            other.headers.update(HEADERS)
-            return await scenario(other)
-
-    return client.portal.call(run)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +47,7 @@ def test_a_body_that_stalls_is_given_up(client, monkeypatch):
 
 
 def test_a_full_queue_of_writes_refuses_more_but_not_reads(client, monkeypatch):
-    monkeypatch.setitem(limits.MAX_WAITING, "writes", 3)
+    monkeypatch.setitem(limits.MAX_OPEN, "writes", 3)
 
     async def scenario(other):
         arrived, go_on = asyncio.Barrier(4), asyncio.Event()

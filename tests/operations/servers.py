@@ -4,6 +4,7 @@ import contextlib
 import multiprocessing
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -90,6 +91,20 @@ class Postgres:
 
     def stop(self):
         self._control("stop", "--mode", "immediate")
+
+    @contextlib.contextmanager
+    def frozen(self):
+        """Every process of this server is stopped, and its sockets stay open."""
+        first = int((self.folder / "postgres" / "postmaster.pid").read_text().split()[0])
+        os.kill(first, signal.SIGSTOP)
+        children = Path(f"/proc/{first}/task/{first}/children").read_text().split()
+        try:
+            for child in children:
+                os.kill(int(child), signal.SIGSTOP)
+            yield
+        finally:
+            for process in *children, first:
+                os.kill(int(process), signal.SIGCONT)
 
     def _control(self, *words):
         command = ["pg_ctl", "--silent", "--pgdata", self.folder / "postgres", *words]

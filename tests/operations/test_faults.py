@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import random
+import resource
 import socket
 import sqlite3
 import time
@@ -164,6 +165,45 @@ def test_the_service_outlives_a_restart_of_postgresql(tmp_path, bundle):
         assert "quakecast_database_up 0" in client.get("/metrics").text
         postgres.start()
         assert_recovery(client, ["before"])
+
+
+def test_a_postgresql_that_hangs_gives_503_on_every_route_and_holds_up_no_exit(tmp_path, bundle):
+    paths = "forecast", "events", "events/export", "regions", "forecasts", "scores", "stream"
+    with (
+        shared_folder() as folder,
+        Postgres(folder) as postgres,
+        replicas(with_italy(postgres.url, tmp_path, bundle)) as [client],
+        ThreadPoolExecutor(16) as pool,
+    ):
+        client.post("/v1/events", json=report(id="before")).raise_for_status()
+        with postgres.frozen():
+            reads = [pool.submit(client.get, f"/v1/{path}") for path in paths]
+            removal = pool.submit(client.delete, "/v1/events/before")
+            metrics = pool.submit(client.get, "/metrics")
+            assert_writes_are_refused(client, report(id="refused"))
+            for answer in *reads, removal:
+                assert answer.result().status_code == 503
+                assert "database" in answer.result().json()["detail"]
+            assert "quakecast_database_up 0" in metrics.result().text
+        assert_recovery(client, ["before"])
+        with postgres.frozen():
+            client.process.terminate()
+            wait_until(lambda: not client.process.is_alive())
+
+
+@sqlite_only
+def test_streams_past_the_limit_of_open_files_are_refused_and_writes_go_on(settings):
+    def few_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (128, 256))
+
+    with serving(settings, preexec_fn=few_files) as client, contextlib.ExitStack() as stack:
+        address, statuses = (client.base_url.host, client.base_url.port), Counter()
+        for _ in range(300):
+            link = stack.enter_context(socket.create_connection(address, 120))
+            link.sendall(b"GET /v1/stream HTTP/1.1\r\nHost: test\r\n\r\n")
+            statuses[int(link.recv(12).split()[1])] += 1
+        assert statuses == {200: 128, 429: 172}
+        assert client.post("/v1/events", json=report()).status_code == 200
 
 
 def test_the_service_outlives_a_lock_on_sqlite(tmp_path, bundle):
