@@ -2,6 +2,8 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+# On Linux, torch comes with gigabytes of CUDA unless it is taken from here. Empty: from PyPI.
+TORCH_INDEX ?= $(if $(filter Linux,$(shell uname)),https://download.pytorch.org/whl/cpu)
 PARALLEL := --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 
 # Compiling all of torch at installation takes longer than compiling what is used, once.
@@ -40,7 +42,7 @@ bundle: .venv/.dev
 	cp build/italy.bundle app/models/shipped/italy.bundle
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed; name one, as in: make PYTHON=python3.12")'
+	@$(PYTHON) .ci/check_platform.py
 	$(PYTHON) -m venv .venv
 
 .venv/.serve: pyproject.toml constraints.txt | $(BIN)/pip
@@ -48,12 +50,20 @@ $(BIN)/pip:
 	$(INSTALL) .
 	@touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.torch: constraints.txt | $(BIN)/pip
+ifneq ($(TORCH_INDEX),)
+	$(BIN)/pip install --quiet --constraint constraints.txt --no-deps --no-compile --retries 1 \
+		--index-url $(TORCH_INDEX) torch \
+		|| echo "The CPU build of torch could not be had. PyPI's brings about 3 GB of CUDA."
+endif
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | .venv/.torch
 	@echo "Installing the service, torch and the test tools into .venv"
 	$(INSTALL) '.[train,dev]' --no-compile
 	@touch $@ .venv/.serve
 
-.venv/.peers: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.peers: pyproject.toml constraints.txt | .venv/.torch
 	@echo "Installing the service, torch, the test tools and the peers into .venv"
 	$(INSTALL) '.[train,dev,peers]' --no-compile
 	@touch $@ .venv/.dev .venv/.serve

@@ -12,6 +12,7 @@ services:
       # Passed on if they are set in the shell or in .env; see docs/operations.md.
       QUAKECAST_FEED:
       QUAKECAST_WORKERS:
+      QUAKECAST_DATABASE_CONNECTIONS:
       QUAKECAST_API_KEY:
       QUAKECAST_SEND_KEY:
       QUAKECAST_READ_KEY:
