@@ -30,6 +30,7 @@ from training.network import fit_network
 from training.normal import longest_silence_hours, normal_hazard
 from training.rules.fitting import fit_rules
 from training.span import choose_span
+from training.stretch import Stretch
 from training.tree.fitting import fit_tree
 
 MIN_EVENTS = 200
@@ -122,7 +123,7 @@ class Recipe:
         rules = []
         if held_out:
             split_us = to_us(held_out.start)
-            rules = fit_rules(catalog, mc=mc, bin_width=self.bin_width, split_us=split_us, **period)
+            rules = fit_rules(Stretch(catalog, mc, self.bin_width, start_us, split_us, end_us))
         manifest = Manifest(
             outline=self.area.outline,
             mc=mc,

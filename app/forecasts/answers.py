@@ -2,10 +2,9 @@
 
 import json
 import math
-from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -18,7 +17,7 @@ from app.formats.event import MAX_CLOCK_SKEW_US
 from app.models.bundle import Bundle
 from app.models.forecaster import Forecast
 from app.models.manifest import Manifest, ModelName
-from app.models.rules import Rule
+from app.models.rules import FiredRule
 from app.seismology.arrays import Floats, Ints
 from app.seismology.indicators import INDICATORS
 from app.seismology.times import DAY_US, HOUR_US, SECOND_US, rounded_up, to_datetime, to_iso
@@ -41,15 +40,6 @@ class Chance(BaseModel):
     magnitude: float
     probability: float = Field(description="That the largest magnitude is at least this.")
     times_normal: float = Field(description="Over its share of the windows that were fitted on.")
-
-
-class FiredRule(Rule):
-    values: dict[str, float] = Field(description="The indicators that met its conditions.")
-
-    @classmethod
-    def of(cls, rule: Rule, indicators: Mapping[str, float]) -> Self:
-        values = {c.indicator: indicators[c.indicator] for c in rule.conditions}
-        return cls(**vars(rule), values=values)
 
 
 class Data(BaseModel):
@@ -155,7 +145,7 @@ def forecast_answer(
             for level, (p, r) in chances.items()
         ],
         models={**medians, "tree": round(forecast.tree_magnitude, 2) if hours == 1 else None},
-        rules=[FiredRule.of(rule, forecast.indicators) for rule in forecast.fired],
+        rules=forecast.fired,
         data=state,
         summary=wording.summary(
             region.name, start_us, hours, chances, medians[model], [service.label, state.status]

@@ -79,7 +79,7 @@ def read_bundle(content: bytes) -> Bundle:
         manifest = Manifest.model_validate_json(members[MANIFEST])
     with _reading(MODELS):
         models = Models.model_validate_json(members[MODELS])
-        if tuple(models.tree.features) != NAMES:
+        if not set(models.tree.features) <= set(NAMES):
             raise ValueError("the tree does not read the service's indicators")
     with _reading(NETWORK):
         network = Network(members[NETWORK])

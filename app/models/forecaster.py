@@ -10,7 +10,7 @@ import numpy as np
 from app.models.bundle import Bundle
 from app.models.distribution import Distribution, probability_of
 from app.models.recalibration import RecalibratedEtas
-from app.models.rules import Rule, fired
+from app.models.rules import FiredRule, fired
 from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import Catalog
 from app.seismology.features import CONTEXT, Features
@@ -30,7 +30,7 @@ class Forecast:
     indicators: dict[str, float]  # NaN is unknown
     inputs: dict[str, float]  # the network's summaries of the past
     etas_factors: Floats  # on the rate of each magnitude bin
-    fired: list[Rule]
+    fired: list[FiredRule]
 
 
 class Forecaster:
@@ -67,7 +67,7 @@ class Forecaster:
             start_us=start_us,
             hours=hours,
             distributions={name: Distribution(mc, hazard[0]) for name, hazard in hazards.items()},
-            tree_magnitude=float(self.bundle.tree.predict(values)[0]),
+            tree_magnitude=self.bundle.tree.read(indicators).prediction,
             indicators=indicators,
             inputs=dict(zip(CONTEXT, context[0].tolist(), strict=True)),
             etas_factors=self._etas.factors(starts_us)[0],

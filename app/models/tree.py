@@ -8,7 +8,9 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
 
+from app.models.rules import Provenance
 from app.seismology.arrays import Floats
+from app.seismology.indicators import MAGNITUDES
 
 
 class _Part(BaseModel):
@@ -66,7 +68,7 @@ class Explanation:
 
 
 class ModelTree(_Part):
-    """A fitted tree. A missing (not finite) value counts as its feature's training mean.
+    """A fitted tree. A missing (not finite) value counts as its feature's entry in `means`.
 
     Leaves are unbounded lines. With `ranges`, a `(low, high)` for each feature and last for the
     target, inputs and prediction are kept within them.
@@ -76,6 +78,7 @@ class ModelTree(_Part):
     means: tuple[float, ...]
     ranges: tuple[tuple[float, float], ...] = ()
     root: Node
+    fitted_on: Provenance = "region"
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -93,6 +96,37 @@ class ModelTree(_Part):
     @property
     def leaves(self) -> list[Leaf]:
         return [node for node in walk(self.root) if isinstance(node, Leaf)]
+
+    def shifted(self, by: float) -> Self:
+        """A tree of indicators, for magnitudes that are `by` larger in its inputs and its answer.
+
+        A pretrained tree counts magnitudes from Mc, so shifting it by a region's Mc fits it there.
+        """
+
+        def moved(node: Node) -> Node:
+            if isinstance(node, Leaf):
+                carried = sum(c for name, c in node.coefficients.items() if name in MAGNITUDES)
+                return node.model_copy(update={"intercept": node.intercept + by * (1 - carried)})
+            threshold = node.threshold + by * (node.feature in MAGNITUDES)
+            left, right = moved(node.left), moved(node.right)
+            return Split(feature=node.feature, threshold=threshold, left=left, right=right)
+
+        shifts = [by * (name in MAGNITUDES) for name in self.features]
+        ranges = zip(self.ranges, [*shifts, by], strict=False)
+        update = {
+            "means": tuple(mean + shift for mean, shift in zip(self.means, shifts, strict=True)),
+            "ranges": tuple((low + shift, high + shift) for (low, high), shift in ranges),
+            "root": moved(self.root),
+        }
+        return self.model_copy(update=update)
+
+    def read(self, values: Mapping[str, float]) -> Explanation:
+        """`explain`, for values by name."""
+        return self.explain([values[name] for name in self.features])
+
+    def read_columns(self, columns: Mapping[str, Floats]) -> Floats:
+        """`predict`, for columns by name."""
+        return self.predict(np.column_stack([columns[name] for name in self.features]))
 
     def predict(self, rows: Floats) -> Floats:
         """One value for each of `(rows, features)`."""

@@ -12,15 +12,15 @@ from app.errors import NotFound
 from app.events import listing
 from app.feeds import following as feed_following
 from app.forecasts import answers, region_cache
-from app.forecasts.answers import Data, FiredRule
+from app.forecasts.answers import Data
 from app.forecasts.region_cache import Region
 from app.formats.event import Event
 from app.http import paging
 from app.models.manifest import Manifest
-from app.models.rules import Kind, MagnitudeClass, Rule, Tally, fired
+from app.models.rules import FiredRule, Kind, MagnitudeClass, Rule, Tally, fired
 from app.models.trials import Trials
 from app.regions import registry
-from app.seismology.indicators import NAMES, named
+from app.seismology.indicators import named
 from app.seismology.silences import unobserved
 from app.seismology.times import HOUR_US, to_datetime, to_us
 from app.service import Service
@@ -138,7 +138,7 @@ def history(
     trials = Trials.of(rule.kind, indicators, to_us(manifest.span.start), end_us)
     if rule.kind != "descriptive":  # a hole in the record is not a run of quiet hours
         known = indicators.catalog.between(None, end_us)
-        is_fresh = trials.values[:, NAMES.index("hours_since_event")] * HOUR_US <= believable_us
+        is_fresh = trials.values["hours_since_event"] * HOUR_US <= believable_us
         trials = trials[is_fresh & ~unobserved(known, trials.time_us, end_us, believable_us)]
     met, settled = trials.meeting(rule.conditions), trials.settled_us <= end_us
     hit = trials.in_class(rule.magnitude_from, rule.magnitude_below)
@@ -147,7 +147,7 @@ def history(
         time, magnitude = to_datetime(trials.time_us[row]), trials.magnitude[row]
         return Firing(
             time=time,
-            values=FiredRule.of(rule, named(trials.values[row])).values,
+            values=FiredRule.of(rule, trials.readings(row)).values,
             outcome="pending" if not settled[row] else "hit" if hit[row] else "miss",
             magnitude=magnitude if settled[row] and not math.isnan(magnitude) else None,
             period=_period(manifest, time),
@@ -181,7 +181,7 @@ def of_event(service: Service, event_id: str, name: str | None) -> EventRules:
             note = NOT_A_FORECAST if len(own.time_us) else NOT_A_MAINSHOCK
             matched = [
                 MatchedRule(
-                    **vars(FiredRule.of(rule, named(own.values[0]))),
+                    **vars(FiredRule.of(rule, own.readings(0))),
                     hit=bool(own.in_class(rule.magnitude_from, rule.magnitude_below)[0]),
                 )
                 for rule in region.bundle.rules
@@ -193,7 +193,7 @@ def of_event(service: Service, event_id: str, name: str | None) -> EventRules:
 
 def _fired(region: Region, start_us: int) -> list[FiredRule]:
     values = named(region.forecaster.indicators.at([start_us])[0])
-    return [FiredRule.of(rule, values) for rule in fired(region.bundle.rules, values)]
+    return fired(region.bundle.rules, values)
 
 
 def _find(region: Region, rule_id: str) -> Rule:

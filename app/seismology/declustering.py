@@ -58,7 +58,7 @@ class KnownMainshocks:
 
 
 @compiled
-def _window_km(magnitude: float) -> float:
+def window_km(magnitude: float) -> float:
     return math.pow(10, 0.1238 * magnitude + 0.983) * EARTH_RADIUS_KM / WINDOW_SPHERE_KM
 
 
@@ -79,7 +79,7 @@ def _claim(
             continue
         is_mainshock[main] = True
         north, east = latitude[main], longitude[main]
-        reach_km, reach_us = _window_km(magnitude[main]), _window_us(magnitude[main])
+        reach_km, reach_us = window_km(magnitude[main]), _window_us(magnitude[main])
         first = np.searchsorted(time_us, time_us[main] - reach_us)
         for row in range(first, np.searchsorted(time_us, time_us[main] + reach_us, "right")):
             if abs(latitude[row] - north) * KM_PER_DEGREE <= reach_km and not claimed[row]:
@@ -111,7 +111,7 @@ def _redecide(
 
     def window(row: int, close_us: int) -> tuple[int, float, float, float, float]:
         size = magnitude[row]
-        return close_us, size, _window_km(size), latitude[row], longitude[row]
+        return close_us, size, window_km(size), latitude[row], longitude[row]
 
     now_us = time_us[first]
     oldest = np.searchsorted(rows[:kept], np.searchsorted(time_us, now_us - LONGEST_WINDOW_US))

@@ -4,7 +4,47 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from app.models.rules import Condition, Tally
+from app.models.rules import Condition, Rule, Tally, fired
+
+
+def rule(id, hits, magnitude_from, *conditions, **fields):
+    return Rule(
+        id=id,
+        kind="next_hour",
+        text="",
+        conditions=[Condition(indicator=name, low=low) for name, low in conditions],
+        magnitude_class="small" if magnitude_from < 2 else "large",
+        magnitude_from=magnitude_from,
+        magnitude_below=None,
+        **vars(Tally.of_counts(hits, 66, 131, 10_000)),
+        episodes=20,
+        confidence_interval=(0.1, 0.9),
+        qualifies=True,
+        **fields,
+    )
+
+
+def test_a_rule_reads_in_plain_units():
+    assert rule("a", 41, 3.5, ("events_6h", 20), ("largest_6h", 4.5)).reworded().text == (
+        "20 or more events in the last 6 hours, the largest M4.5 or above: "
+        "M3.5 or above in the next hour, 41 times of 66 (normally 1.3%)"
+    )
+
+
+def test_a_pretrained_rule_reads_in_a_regions_magnitudes_and_says_whose_record_it_has():
+    conditions = ("sequence_events_1h", 10), ("sequence_third_6h", 2)
+    assert rule("a", 41, 1, *conditions, record_from="other_regions").shifted(4.6).text == (
+        "in the most active sequence, 10 or more events in the last hour, three events of M6.6 or "
+        "above in the last 6 hours: M5.6 or above in the next hour, 41 times of 66 in other "
+        "regions (normally 1.3%)"
+    )
+
+
+def test_the_surest_rule_of_each_class_is_the_strongest_and_comes_first():
+    grades = {"weak": (9, 1, 2), "sure": (60, 1, 5), "unmet": (65, 1, 50), "large": (5, 3, 5)}
+    rules = [rule(id, hits, m, ("events_1h", low)) for id, (hits, m, low) in grades.items()]
+    firing = [(r.id, r.strongest) for r in fired(rules, {"events_1h": 7})]
+    assert firing == [("large", True), ("sure", True), ("weak", False)]
 
 
 def test_a_condition_includes_its_ends_and_excludes_the_unknown():

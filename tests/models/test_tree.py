@@ -62,3 +62,16 @@ def test_a_cycle_and_endless_nesting_are_refused():
         deep = ROOT | {"left": deep}
     with pytest.raises(ValidationError, match="ecursion"):
         ModelTree.model_validate_json(json.dumps(TREE | {"root": deep}))
+
+
+def test_a_shifted_tree_gives_shifted_answers_to_shifted_magnitudes():
+    leaves = [
+        {"intercept": m, "coefficients": {"largest_1h": 0.3, "events_1h": 0.1}, "rows": 1}
+        for m in (0.2, 0.9)
+    ]
+    root = {"feature": "largest_1h", "threshold": 1, "left": leaves[0], "right": leaves[1]}
+    ranges = (0, 3), (0, 50), (0, 2)
+    tree = ModelTree(features=("largest_1h", "events_1h"), means=(0.5, 2), ranges=ranges, root=root)
+    rows = np.array([[0.5, 1], [2, 1], [np.nan, 0], [9, 0], [9, 40]])
+    shifted = tree.shifted(4.5).predict(rows + np.array([4.5, 0]))
+    assert shifted == pytest.approx(tree.predict(rows) + 4.5)

@@ -65,7 +65,12 @@ def test_a_rule_fires_with_an_event_and_stops_when_it_is_withdrawn(client):
     assert ids(client.get("/v1/rules/fired")) == []
     post(client, report(id="big", magnitude=7.0))
     answer = client.get("/v1/rules/fired").json()
-    assert answer["rules"] == [{**RULES[0].model_dump(mode="json"), "values": {"largest_1h": 7.0}}]
+    line = (
+        "Largest event of the last hour: M7.0 (the rule needs M6.8 or above). In such cases M3.5 "
+        "or above followed in the next hour 6 times of 30 (normally 1%)."
+    )
+    firing = {"values": {"largest_1h": 7.0}, "line": line, "strongest": True}
+    assert answer["rules"] == [RULES[0].model_dump(mode="json") | firing]
     assert answer["rules"] == client.get("/v1/forecast").json()["rules"]
     assert [r["id"] for r in client.get("/v1/rules").json()["rules"] if r["fired"]] == [RULES[0].id]
     assert ids(client.get("/v1/rules/fired", params={"at": report()["time"]})) == []

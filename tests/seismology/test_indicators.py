@@ -9,7 +9,8 @@ from app.seismology.indicators import NAMES, Indicators
 from app.seismology.magnitudes import b_positive, b_value, rolling_b_value
 from app.seismology.simulation import Seismicity
 from app.seismology.splicing import Unchanged
-from app.seismology.times import DAY_US, HOUR_US
+from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, WEEK_US
+from tests.catalogs import events
 
 SPAN_US = 120 * DAY_US
 AREA = Area.box(south=40, north=44, west=10, east=14)
@@ -18,9 +19,7 @@ STARTS_US = np.append(np.arange(0, SPAN_US, 7 * HOUR_US), CATALOG.time_us[::9])
 
 
 def built(catalog):
-    indicators = Indicators(mc=2.0, bin_width=0.1)
-    indicators.update(catalog)
-    return indicators
+    return Indicators.of(catalog, mc=2.0, bin_width=0.1)
 
 
 def named(indicators, start_us):
@@ -29,7 +28,7 @@ def named(indicators, start_us):
 
 def test_with_no_events_counts_are_zero_and_the_rest_unknown():
     for name, value in named(built(Catalog.of()), 0).items():
-        assert value == 0 if name.startswith("events") else np.isnan(value)
+        assert value == 0 if "events" in name or name == "omori_index" else np.isnan(value)
 
 
 @pytest.mark.parametrize(("suffix", "hours"), [("1h", 1), ("6h", 6), ("24h", 24), ("7d", 168)])
@@ -54,9 +53,42 @@ def test_b_values_and_the_last_mainshock_carry_their_names():
         "days_since_mainshock": (SPAN_US - mainshocks.time_us[-1]) / DAY_US,
         "mainshock_b_change": np.diff(rolling_b_value(mainshocks.magnitude, 50, 2.0, 0.1))[-1],
         "mainshock_magnitude": mainshocks.magnitude[-1],
+        "recent_magnitude": magnitude[-100:].mean(),
+        "usual_magnitude": magnitude[-1000:].mean(),
     }
     values = named(indicators, SPAN_US)
     assert {name: values[name] for name in expected} == pytest.approx(expected)
+
+
+def test_the_most_active_sequence_leaves_out_events_elsewhere():
+    """An M5 and its aftershocks across the date line, then a later M4.5 700 km away."""
+    minutes, magnitude = [0, 100, 130, 140, 150, 170], [5.0, 3.5, 2.5, 3.0, 4.0, 4.5]
+    longitude = [179.95, -179.95, 179.9, -179.9, 180, 173]
+    catalog = events(np.multiply(minutes, MINUTE_US), magnitude, 20, longitude)
+    values = named(built(catalog), 3 * HOUR_US)
+    assert (values["largest_1h"], values["sequence_magnitude"]) == (4.5, 4.5)  # ten minutes old
+    values = named(built(catalog[:-1] + events(170 * MINUTE_US, 2.5, 20, 173)), 3 * HOUR_US)
+    assert {name[9:]: value for name, value in values.items() if name.startswith("sequence")} == {
+        "magnitude": 5.0,
+        "hours": 3,
+        "events_1h": 3,
+        "events_6h": 5,
+        "largest_1h": 4.0,
+        "third_1h": 2.5,
+        "third_6h": 3.5,
+    }
+
+
+def test_a_swarm_is_more_active_than_a_larger_event_of_last_week():
+    swarm = events(WEEK_US + np.arange(20) * MINUTE_US, 2.2, latitude=38)
+    values = named(built(events(0, 5.0) + swarm), WEEK_US + HOUR_US // 2)
+    assert (values["sequence_magnitude"], values["sequence_events_1h"]) == (2.2, 20)
+
+
+def test_the_aftershock_index_integrates_omoris_law_over_the_next_hour():
+    expected = 0.005 * np.exp(1.8 * 3) * np.log(3.05 / 2.05)
+    index = named(built(events(0, 5.0)), 2 * HOUR_US)["omori_index"]
+    assert index == pytest.approx(np.log1p(expected))
 
 
 def test_events_at_or_after_a_start_change_nothing():

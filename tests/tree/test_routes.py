@@ -19,7 +19,7 @@ ROOT = {"feature": "events_1h", "threshold": 0.5, "left": QUIET, "right": BUSY}
 
 @pytest.fixture
 def planted(service, bundle):
-    ranges = [(0, 100)] * len(NAMES) + [(1.5, 5.5)]
+    ranges = [(0, 6.29)] * len(NAMES) + [(1.5, 5.5)]
     tree = ModelTree(features=NAMES, means=[2.2] * len(NAMES), ranges=ranges, root=ROOT)
     with zipfile.ZipFile(io.BytesIO(bundle.content)) as archive:
         models = bundle.models.model_copy(update={"tree": tree})
@@ -49,6 +49,19 @@ def test_the_magnitude_is_the_forecasts_and_stops_at_the_largest_fitted(client):
     magnitude = client.get("/v1/tree").json()["magnitude"]
     assert magnitude == client.get("/v1/forecast").json()["models"]["tree"]
     assert magnitude == 5.5
+
+
+@pytest.mark.usefixtures("planted")
+def test_the_path_and_the_equation_give_the_values_used_in_words(client):
+    (term,) = client.get("/v1/tree").json()["terms"]
+    assert term["text"] == "Largest event of the last hour: none, so it counts as M2.2"
+    client.post("/v1/events", json=report(magnitude=6.61)).raise_for_status()
+    answer = client.get("/v1/tree").json()
+    assert answer["path"][0]["text"] == "Events in the last hour: 1, which is above 0.5"
+    (term,) = answer["terms"]
+    assert (term["coefficient"], term["value"]) == (1.5, 6.29)
+    assert term["text"].endswith("M6.61, past the tree's range, so it counts as M6.29")
+    assert answer["summary"].startswith("If any event comes in the next hour")
 
 
 def test_an_unknown_region_has_no_tree(client):

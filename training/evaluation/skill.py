@@ -31,8 +31,8 @@ def evaluate(forecaster: Forecaster, start_us: int, end_us: int, hours: int = 1)
         for name, hazard in hazards.items()
     }
     if hours == 1:
-        headlines["tree"] = forecaster.bundle.tree.predict(
-            forecaster.indicators.at(starts_us[active])
+        headlines["tree"] = forecaster.bundle.tree.read_columns(
+            forecaster.indicators.columns(starts_us[active])
         )
     headlines["constant"] = np.full(active.sum(), manifest.normal(hours).quantile(0.5))
     headlines["last value"] = _last_value(forecaster, starts_us[active], hours)

@@ -1,162 +1,205 @@
-"""The three rule sets of a bundle: mined on one period, judged on the next."""
+"""The three rule sets of a bundle: mined on one period, judged on the next.
 
-from collections.abc import Iterator
+Within this module magnitudes are counted from Mc, so that one rule can serve many regions.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import get_args
 
 import numpy as np
 
-from app.models.rules import Condition, Kind, MagnitudeClass, Rule, Tally
+from app.models.rules import Condition, Kind, MagnitudeClass, Provenance, Rule, Statement, Tally
 from app.models.trials import Trials
 from app.seismology.arrays import Flags, Floats
-from app.seismology.catalog import Catalog
-from app.seismology.indicators import INDICATORS, NAMES, Indicators
+from app.seismology.indicators import BY_NAME
+from app.seismology.sequences import MostActive
 from app.seismology.times import DAY_US
 from training.rules.evidence import chance_of, confidence_interval, number_episodes
 from training.rules.miner import Box, best_short_box, intervals_between
-from training.rules.text import rule_text
+from training.stretch import Stretch, pooled
 
-Magnitudes = tuple[float, float | None]  # a class: from, and below
+Sources = Mapping[Kind, tuple[tuple[str, ...], ...]]
 
 MAINSHOCK_CLASSES = (0.0, 0.5, 1.4)  # above Mc; the paper's 3.0, 3.5 and 4.4
-COMMONEST_HOURLY_CLASS = 0.2  # share of hours; a commoner class needs no rule
+_SMALL, _MEDIUM, _LARGE = MAINSHOCK_CLASSES
+# Each class runs from one magnitude, to below another.
+PAPER_CLASSES: dict[MagnitudeClass, tuple[float, float | None]] = {
+    "small": (_SMALL, _MEDIUM),
+    "medium": (_MEDIUM, _LARGE),
+    "large": (_LARGE, None),
+}
+HOURLY_CLASSES: dict[MagnitudeClass, tuple[float, float | None]] = {
+    "small": (1.0, None),
+    "medium": (2.0, None),
+    "large": (3.0, None),
+}
+GRADES = (0.03, 0.1, 0.3, 0.6, 0.85)  # the least confidence into which an hourly rule may grow
+BREAK_EVEN_LIFT = 5  # no rule grows into less than this many times the class's share
 
-RISING = tuple(name for name in NAMES if name.startswith(("events", "largest")))
-FALLING = ("hours_since_event", "b_value", "b_positive", "b_change")  # as activity rises
+# A class gets at most one rule per grade from each set of indicators. The first set makes sure
+# that a lone large event has a rule.
+SEQUENCE = (("sequence_largest_1h",), MostActive._fields)
+REGION_WIDE = ("events_1h", "events_6h", "largest_6h", "b_value", "b_positive")
 PAPER = ("days_since_mainshock", "mainshock_b_change", "mainshock_magnitude")
-# A class gets at most one rule from each set of indicators. The first two sets make sure that a
-# lone large event and a swarm of small ones each have a rule.
-SOURCES: dict[Kind, tuple[tuple[str, ...], ...]] = {
-    "next_hour": (("largest_1h",), ("events_1h",), ("events_6h", "largest_6h"), RISING + FALLING),
+ONE_REGION: Sources = {
+    "next_hour": (*SEQUENCE, REGION_WIDE),
     "next_event": (PAPER,),
     "descriptive": (PAPER,),
 }
-BREAK_EVEN_LIFT = 5
+# Without those that depend on how large or busy a region is.
+ANY_REGION: Sources = {
+    "next_hour": SEQUENCE,
+    "next_event": (PAPER[1:],),
+    "descriptive": (PAPER[1:],),
+}
+FALLING = ("sequence_hours", "b_value", "b_positive")  # as activity rises
 CONDITION_COST = 0.05
-MIN_MINED_HITS = 5
-MAX_RULES = 8  # of one kind
-MAX_OVERLAP = 0.5  # trials that two rules share, over those that either covers
+MIN_MINED_HITS = 3
+MAX_OVERLAP = 0.5  # trials that two rules of a class share, over those that either covers
 
 EPISODE_GAP_US = 3 * DAY_US
 MIN_EPISODES_WITH_HITS = 2
+MIN_OWN_EPISODES = 10  # before a region's own record takes the place of an inherited one
 MAX_CHANCE = 1e-3
 SHUFFLES = 3
 
 _ONE_TWO_FIVE = np.outer(10.0 ** np.arange(-1, 5), [1, 2, 5]).ravel().round(1)
 _ROUND_VALUES = {
     "events": np.union1d(_ONE_TWO_FIVE[_ONE_TWO_FIVE >= 1], [3, 15, 30, 150, 300]),
-    "magnitude": np.arange(-3, 10, 0.5),
-    "hours": _ONE_TWO_FIVE,
+    "magnitude": np.arange(0, 10, 0.5),
+    "hours": np.array([1.0, 2, 3, 6, 12, 24, 48]),
     "days": _ONE_TWO_FIVE,
 }
 _ROUND_B = np.arange(-20, 21) / 10
 _ROUND_B_CHANGE = np.r_[-10:11, -20, -15, 15, 20] / 100
 
 
-def fit_rules(
-    catalog: Catalog, *, mc: float, bin_width: float, start_us: int, split_us: int, end_us: int
-) -> list[Rule]:
-    """Mine rules on `[start, split)` and take their statistics from `[split, end)`.
+def pretrain_rules(stretches: Sequence[Stretch]) -> list[Rule]:
+    """Rules for any region, mined on and judged by all of these. Shift them by a region's Mc."""
+    rules = []
+    for kind, sources in ANY_REGION.items():
+        names = sorted(set(chain(*sources)))
+        mined = pooled(stretch.earlier(kind, names) for stretch in stretches)
+        judge = _Judge(kind, stretches, names, "other_regions")
+        rules += _distinct([judge(found) for found in _mine(kind, sources, mined)], mined)
+    return _numbered(rules)
 
-    `catalog` holds the region's events. Those before `start_us` serve as history.
+
+def fit_rules(stretch: Stretch, inherited: Sequence[Rule] = ()) -> list[Rule]:
+    """A region's rules: the `inherited` ones, in its own magnitudes, and those mined there.
+
+    An inherited rule keeps its record until the region has seen enough to replace it. Beside
+    inherited rules, a new hourly one needs as much, so that a lucky few hits never lead.
     """
-    catalog = catalog.between(None, end_us).reaching(mc)
-
-    def trials(kind: Kind, indicators: Indicators, start_us: int, end_us: int) -> Trials:
-        begun = Trials.of(kind, indicators, start_us, end_us)
-        return begun[begun.settled_us <= end_us]
-
-    def indicators_of(magnitude: Floats) -> Indicators:
-        indicators = Indicators(mc=mc, bin_width=bin_width)
-        indicators.update(replace(catalog, magnitude=magnitude))
-        return indicators
-
-    indicators, rng = indicators_of(catalog.magnitude), np.random.default_rng(0)
-    rules: list[Rule] = []
-    for kind in get_args(Kind):
-        mined = trials(kind, indicators, start_us, split_us)
-        held_out = trials(kind, indicators, split_us, end_us)
-        # Declustering alone links one mainshock to the next: a large one hides the small events
-        # after it. Shuffled magnitudes keep that link and lose any other.
-        controls = [
-            trials(kind, indicators_of(rng.permutation(catalog.magnitude)), start_us, end_us)
-            for _ in range(SHUFFLES if kind == "next_event" else 0)
-        ]
-        judged = [_judge(kind, *found, held_out, controls) for found in _mine(kind, mined, mc)]
-        for number, rule in enumerate(_distinct(judged, mined), start=1):
-            rules.append(rule.model_copy(update={"id": f"{kind}-{number}"}))
-    return rules
+    rules = []
+    for kind, sources in ONE_REGION.items():
+        earlier = [rule.shifted(-stretch.mc) for rule in inherited if rule.kind == kind]
+        read = (condition.indicator for rule in earlier for condition in rule.conditions)
+        names = sorted({*chain(*sources), *read})
+        mined, judge = stretch.earlier(kind, names), _Judge(kind, [stretch], names, "region")
+        own = [judge(found) for found in _mine(kind, sources, mined)]
+        if earlier:
+            own = [rule for rule in own if rule.episodes >= MIN_OWN_EPISODES]
+        rules += _distinct(own, mined, [_better_known(rule, judge(rule)) for rule in earlier])
+    return [rule.shifted(stretch.mc) for rule in _numbered(rules)]
 
 
-def _classes(kind: Kind, mined: Trials, mc: float) -> dict[MagnitudeClass, Magnitudes]:
-    if kind != "next_hour":
-        small, medium, large = (round(mc + above, 3) for above in MAINSHOCK_CLASSES)
-        return {"small": (small, medium), "medium": (medium, large), "large": (large, None)}
-    while mined.in_class(mc, None).sum() > COMMONEST_HOURLY_CLASS * len(mined.time_us):
-        mc += 1
-    small, medium, large = (round(mc + above, 3) for above in (0.0, 1.0, 2.0))
-    return {"small": (small, None), "medium": (medium, None), "large": (large, None)}
+def _better_known(inherited: Rule, own: Rule) -> Rule:
+    """A rule with its record in the region, if that stands alone or contradicts the other."""
+    (low, high), (own_low, own_high) = inherited.confidence_interval, own.confidence_interval
+    stands = own.episodes >= MIN_OWN_EPISODES and (own.qualifies or not inherited.qualifies)
+    is_no_news = low <= (own.base_rate or 0) and own.episodes > 0
+    return own if stands or is_no_news or own_high < low or own_low > high else inherited
 
 
-def _mine(
-    kind: Kind, mined: Trials, mc: float
-) -> Iterator[tuple[MagnitudeClass, Magnitudes, tuple[Condition, ...]]]:
-    """The best rule for each class and source."""
-    for name, magnitudes in _classes(kind, mined, mc).items():
-        in_class = mined.in_class(*magnitudes)
+def _mine(kind: Kind, sources: Sequence[Sequence[str]], mined: Trials) -> Iterator[Statement]:
+    """The best rule for each class, grade and source."""
+    is_hourly = kind == "next_hour"
+    trials = len(mined)
+    if is_hourly:  # a rule is about activity, and most hours have none
+        mined = mined[mined.values["sequence_events_6h"] > 0]
+    for name, (low, below) in (HOURLY_CLASSES if is_hourly else PAPER_CLASSES).items():
+        in_class = mined.in_class(low, below)
         if in_class.sum() < MIN_MINED_HITS:
             continue
         # A common class cannot reach that lift; the square root keeps its bar below 1.
-        weights = in_class - min(BREAK_EVEN_LIFT * in_class.mean(), np.sqrt(in_class.mean()))
-        for source in SOURCES[kind]:
-            columns = [NAMES.index(indicator) for indicator in source]
-            box = best_short_box(
-                mined.values,
-                weights,
-                {column: _candidates(column, mined.values[in_class]) for column in columns},
-                max_conditions=2 if kind == "next_hour" else 3,
-                condition_cost=CONDITION_COST,
-            )
-            if box:
-                outcomes = np.unique(mined.settled_us[box.covers(mined.values) & in_class])
-                if len(outcomes) >= MIN_MINED_HITS:
-                    yield name, magnitudes, _conditions(box)
+        share = float(in_class.sum() / trials)
+        bar = min(BREAK_EVEN_LIFT * share, share**0.5)
+        grades = [grade for grade in GRADES if grade >= bar] if is_hourly else [bar]
+        for source in sources:
+            rows = np.column_stack([mined.values[indicator] for indicator in source])
+            candidates = dict(enumerate(map(_candidates, source, rows[in_class].T)))
+            for grade in grades:
+                box = best_short_box(
+                    rows,
+                    in_class - grade,
+                    candidates,
+                    max_conditions=2 if is_hourly else 3,
+                    condition_cost=CONDITION_COST,
+                )
+                hits = box.covers(rows) & in_class if box else slice(0)
+                if box and len(np.unique(mined.settled_us[hits])) >= MIN_MINED_HITS:
+                    yield Statement(
+                        id=kind,  # numbered, and worded, once the set is complete
+                        kind=kind,
+                        text="",
+                        conditions=_conditions(box, source),
+                        magnitude_class=name,
+                        magnitude_from=low,
+                        magnitude_below=below,
+                    )
 
 
-def _distinct(rules: list[Rule], mined: Trials) -> list[Rule]:
-    """A short set with no near-duplicates. It prefers rules that qualify, then larger classes."""
-    kept: dict[Rule, Flags] = {}
-    for rule in sorted(rules, key=lambda rule: (not rule.qualifies, -rule.magnitude_from)):
+def _distinct(rules: list[Rule], mined: Trials, given: Sequence[Rule] = ()) -> list[Rule]:
+    """`given`, and those of `rules` that are no near-duplicates. The surer of two is kept."""
+
+    def repeats(rule: Rule, met: Flags, other: Rule) -> bool:
+        if rule.magnitude_from != other.magnitude_from or rule.qualifies > other.qualifies:
+            return False
+        also = mined.meeting(other.conditions)
+        return bool((met & also).sum() > MAX_OVERLAP * (met | also).sum())
+
+    kept = list(given)
+    for rule in sorted(rules, key=lambda rule: (not rule.qualifies, -rule.confidence_interval[0])):
         met = mined.meeting(rule.conditions)
-        if all((met & other).sum() <= MAX_OVERLAP * (met | other).sum() for other in kept.values()):
-            kept[rule] = met
-    return sorted(list(kept)[:MAX_RULES], key=rules.index)
+        if not any(repeats(rule, met, other) for other in kept):
+            kept.append(rule)
+    return kept
 
 
-def _candidates(column: int, class_values: Floats) -> Floats:
+def _numbered(rules: list[Rule]) -> list[Rule]:
+    """By kind, then class, then from the weakest up."""
+    rules = sorted(rules, key=lambda rule: (rule.magnitude_from, rule.confidence or 0))
+    return [
+        rule.model_copy(update={"id": f"{kind}-{number}"}).reworded()
+        for kind in get_args(Kind)
+        for number, rule in enumerate((rule for rule in rules if rule.kind == kind), start=1)
+    ]
+
+
+def _candidates(name: str, class_values: Floats) -> Floats:
     """Intervals with round ends inside the class's range, or open ones.
 
     A `next_hour` interval is always open toward more activity, so that its rule still fires
     beyond anything that it was mined on.
     """
-    name, unit = NAMES[column], INDICATORS[column].unit
-    ends = _ROUND_VALUES.get(unit, _ROUND_B_CHANGE if name in PAPER else _ROUND_B)
-    known = class_values[:, column][~np.isnan(class_values[:, column])]
+    ends = _ROUND_VALUES.get(BY_NAME[name].unit, _ROUND_B_CHANGE if name in PAPER else _ROUND_B)
+    known = class_values[~np.isnan(class_values)]
     lows = np.sort(ends[ends <= known.max(initial=-np.inf)])[::-1]
     highs = np.sort(ends[ends >= known.min(initial=np.inf)])
     below, above = np.array([-np.inf]), np.array([np.inf])
-    if name in RISING:
-        return intervals_between(lows, above)
-    if name in FALLING:
-        return intervals_between(below, highs)
-    # Open ends come first, and so win ties. The very first, open both ways, is no condition.
-    return intervals_between(np.r_[below, lows], np.r_[above, highs])[1:]
+    if name in PAPER:
+        # Open ends come first, and so win ties. The very first, open both ways, is no condition.
+        return intervals_between(np.r_[below, lows], np.r_[above, highs])[1:]
+    return intervals_between(below, highs) if name in FALLING else intervals_between(lows, above)
 
 
-def _conditions(box: Box) -> tuple[Condition, ...]:
+def _conditions(box: Box, names: Sequence[str]) -> tuple[Condition, ...]:
     return tuple(
         Condition(
-            indicator=NAMES[column],
+            indicator=names[column],
             low=low if np.isfinite(low) else None,
             high=high if np.isfinite(high) else None,
         )
@@ -164,35 +207,47 @@ def _conditions(box: Box) -> tuple[Condition, ...]:
     )
 
 
-def _judge(
-    kind: Kind,
-    name: MagnitudeClass,
-    magnitudes: Magnitudes,
-    conditions: tuple[Condition, ...],
-    held_out: Trials,
-    controls: list[Trials],
-) -> Rule:
-    """A rule with its held-out record. It qualifies if that is clearly above the normal rate."""
-    meets = held_out.meeting(conditions)
-    tally, met = Tally.of_trials(meets, held_out.in_class(*magnitudes)), held_out[meets]
-    hit = met.in_class(*magnitudes)
-    episode = number_episodes(met.time_us, met.settled_us, EPISODE_GAP_US * (kind == "next_hour"))
-    interval = confidence_interval(hit, episode)
-    shuffled = [Tally.of_trials(c.meeting(conditions), c.in_class(*magnitudes)) for c in controls]
-    to_beat = max([tally.base_rate or 0, *(control.confidence or 0 for control in shuffled)])
-    return Rule(
-        id=kind,  # numbered once the set is complete
-        kind=kind,
-        text=rule_text(kind, conditions, magnitudes, tally),
-        conditions=conditions,
-        magnitude_class=name,
-        magnitude_from=magnitudes[0],
-        magnitude_below=magnitudes[1],
-        **tally.model_dump(),
-        episodes=len(np.unique(episode)),
-        confidence_interval=interval,
-        qualifies=kind != "descriptive"
-        and interval[0] > to_beat
-        and len(np.unique(episode[hit])) >= MIN_EPISODES_WITH_HITS
-        and chance_of(hit, met.settled_us, to_beat) < MAX_CHANCE,
-    )
+class _Judge:
+    """Gives a rule its held-out record. It qualifies if that is clearly above the normal rate."""
+
+    def __init__(
+        self, kind: Kind, stretches: Sequence[Stretch], names: list[str], provenance: Provenance
+    ) -> None:
+        self._provenance, rng = provenance, np.random.default_rng(0)
+        self._held_out = pooled(stretch.held_out(kind, names) for stretch in stretches)
+        # Declustering alone links one mainshock to the next: a large one hides the small events
+        # after it. Shuffled magnitudes keep that link and lose any other.
+        self._controls = [
+            pooled(_shuffled(stretch, rng).whole(kind, names) for stretch in stretches)
+            for _ in range(SHUFFLES if kind == "next_event" else 0)
+        ]
+
+    def __call__(self, rule: Statement) -> Rule:
+        def tally_of(trials: Trials) -> Tally:
+            return Tally.of_trials(trials.meeting(rule.conditions), trials.in_class(*magnitudes))
+
+        magnitudes = rule.magnitude_from, rule.magnitude_below
+        tally = tally_of(self._held_out)
+        met = self._held_out[self._held_out.meeting(rule.conditions)]
+        hit, gap_us = met.in_class(*magnitudes), EPISODE_GAP_US * (rule.kind == "next_hour")
+        episode = number_episodes(met.time_us, met.settled_us, gap_us)
+        interval = confidence_interval(hit, episode)
+        to_beat = max(
+            [tally.base_rate or 0, *(tally_of(c).confidence or 0 for c in self._controls)]
+        )
+        return Rule(
+            **{field: getattr(rule, field) for field in Statement.model_fields},
+            **tally.model_dump(),
+            episodes=len(np.unique(episode)),
+            confidence_interval=interval,
+            qualifies=rule.kind != "descriptive"
+            and interval[0] > to_beat
+            and len(np.unique(episode[hit])) >= MIN_EPISODES_WITH_HITS
+            and chance_of(hit, met.settled_us, to_beat) < MAX_CHANCE,
+            record_from=self._provenance,
+        )
+
+
+def _shuffled(stretch: Stretch, rng: np.random.Generator) -> Stretch:
+    catalog = stretch.catalog.between(None, stretch.end_us).reaching(stretch.mc)
+    return replace(stretch, catalog=replace(catalog, magnitude=rng.permutation(catalog.magnitude)))

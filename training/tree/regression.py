@@ -69,22 +69,11 @@ def _standardised(table: Floats, columns: Ints) -> tuple[Floats, Floats, Floats]
 
 @compiled
 def _weights(gram: Floats, used: Flags) -> Floats:
-    """Standardised coefficients of the `used` features, by Gauss-Jordan elimination.
-
-    The systems are tiny and positive definite; a call to LAPACK would cost more than this does.
-    """
-    system = gram[:-1].copy()
-    kept = np.flatnonzero(used)
-    for pivot in kept:
-        system[pivot, pivot] += RIDGE
-        for row in kept:
-            if row != pivot:
-                factor = system[row, pivot] / system[pivot, pivot]
-                for column in range(pivot, len(gram)):
-                    system[row, column] -= factor * system[pivot, column]
-    weights = np.zeros(len(used))
-    for row in kept:
-        weights[row] = system[row, -1] / system[row, row]
+    """Standardised coefficients of the `used` features."""
+    kept, weights = np.flatnonzero(used), np.zeros(len(used))
+    if len(kept):
+        system = gram[kept][:, kept] + RIDGE * np.eye(len(kept))
+        weights[kept] = np.linalg.solve(system, gram[-1][kept])
     return weights
 
 

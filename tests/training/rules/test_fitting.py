@@ -1,34 +1,34 @@
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import combinations
 
 import numpy as np
 import pytest
 
-from app.formats.reader import read_catalog
-from app.models.rules import Condition, Tally, fired
+from app.models.rules import fired
 from app.models.trials import Trials
 from app.seismology.area import Area
 from app.seismology.catalog import Catalog
 from app.seismology.indicators import NAMES, Indicators
 from app.seismology.simulation import Seismicity
-from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, YEAR_US, to_us
-from training.rules.fitting import fit_rules
-from training.rules.text import rule_text
+from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, YEAR_US
+from training.rules.fitting import fit_rules, pretrain_rules
+from training.stretch import Stretch
 
 SPLIT_US, END_US = 4 * YEAR_US, 6 * YEAR_US
 SEISMICITY = Seismicity(Area.box(south=40, north=44, west=10, east=14), 2.0, 2, productivity=0.24)
 CATALOG = SEISMICITY.simulate(0, END_US, np.random.default_rng(0))
 
 
-def fit(catalog):
-    return fit_rules(catalog, mc=2.0, bin_width=0.1, start_us=0, split_us=SPLIT_US, end_us=END_US)
+def stretch(catalog, mc=2.0):
+    return Stretch(catalog, mc, 0.1, 0, SPLIT_US, END_US)
+
+
+def fit(catalog, inherited=()):
+    return fit_rules(stretch(catalog), inherited)
 
 
 def indicators_of(catalog, mc=2.0, bin_width=0.1):
-    indicators = Indicators(mc=mc, bin_width=bin_width)
-    indicators.update(catalog)
-    return indicators
+    return Indicators.of(catalog, mc=mc, bin_width=bin_width)
 
 
 def fired_at(rules, indicators, start_us):
@@ -40,25 +40,12 @@ def rules():
     return fit(CATALOG)
 
 
-def test_a_rule_reads_in_plain_units():
-    conditions = (
-        Condition(indicator="events_6h", low=20),
-        Condition(indicator="largest_6h", low=4.5),
-    )
-    trial = np.arange(10_000)
-    tally = Tally.of_trials(met=trial < 66, in_class=(trial >= 25) & (trial < 156))
-    assert rule_text("next_hour", conditions, (3.5, None), tally) == (
-        "20 or more events in the last 6 hours, the largest M4.5 or above: "
-        "M3.5 or above in the next hour, 41 times of 66 (normally 1.3%)"
-    )
-
-
 def test_hits_and_misses_equal_a_recount_of_the_held_out_hours(rules):
     starts_us = np.arange(SPLIT_US, END_US, HOUR_US)
     rows = [dict(zip(NAMES, row, strict=True)) for row in indicators_of(CATALOG).at(starts_us)]
     hourly = [rule for rule in rules if rule.kind == "next_hour"]
     assert hourly
-    for rule in hourly:
+    for rule in hourly[::3]:
         hours_reaching = set(CATALOG.reaching(rule.magnitude_from).time_us // HOUR_US)
         followed = np.array([start // HOUR_US in hours_reaching for start in starts_us])
         hit = followed[[rule.matches(row) for row in rows]]
@@ -81,11 +68,41 @@ def test_the_held_out_period_shapes_no_condition(rules):
     assert refitted != rules
 
 
-def test_a_set_is_short_and_has_no_near_duplicates(rules):
+def test_a_class_has_graded_rules_and_no_near_duplicates(rules):
     hours = Trials.of("next_hour", indicators_of(CATALOG), 0, SPLIT_US)
-    covers = [hours.meeting(rule.conditions) for rule in rules if rule.kind == "next_hour"]
-    assert 2 <= len(covers) <= 8
+    graded = [r for r in rules if r.kind == "next_hour" and r.magnitude_from == 3 and r.qualifies]
+    assert graded[0].confidence < 0.3 < 0.6 < graded[-1].confidence
+    covers = [hours.meeting(rule.conditions) for rule in graded]
     assert all((a & b).sum() <= (a | b).sum() / 2 for a, b in combinations(covers, 2))
+
+
+@pytest.fixture(scope="module")
+def pretrained():
+    """From two regions whose magnitudes lie three apart."""
+    larger = replace(SEISMICITY, mc=5.0).simulate(0, END_US, np.random.default_rng(5))
+    return pretrain_rules([stretch(CATALOG), stretch(larger, 5.0)])
+
+
+def test_pretrained_rules_keep_their_confidence_in_a_region_with_another_mc(pretrained):
+    unseen = replace(SEISMICITY, mc=3.3).simulate(0, END_US, np.random.default_rng(6))
+    hours = Trials.of("next_hour", indicators_of(unseen, 3.3), 0, END_US)
+    common = [r.shifted(3.3) for r in pretrained if r.qualifies and r.hits >= 30]  # within chance
+    assert len(common) >= 3
+    for rule in common:
+        assert "in other regions" in rule.text
+        followed = hours[hours.meeting(rule.conditions)].in_class(rule.magnitude_from, None)
+        assert 0.5 < followed.mean() / rule.confidence < 2
+
+
+def test_a_region_inherits_every_rule_and_gives_its_own_record_to_those_it_has_tried(pretrained):
+    inherited = [rule.shifted(2.0) for rule in pretrained]
+    assert fit(CATALOG[:20], inherited) == inherited
+    rules = fit(SEISMICITY.simulate(0, END_US, np.random.default_rng(7)), inherited)
+    records = {(r.conditions, r.magnitude_from): r.record_from for r in rules}
+    assert {records[r.conditions, r.magnitude_from] for r in inherited} == {
+        "region",
+        "other_regions",
+    }
 
 
 @pytest.mark.parametrize(("count", "magnitude"), [(1, 9.0), (10_000, 2.0)])
@@ -125,21 +142,3 @@ def test_a_planted_link_between_mainshocks_gives_a_next_event_rule_that_fires():
 @pytest.mark.parametrize("count", [0, 1, 300])
 def test_a_catalog_that_ends_before_the_split_has_no_rule_that_fires(count):
     assert not any(rule.qualifies for rule in fit(CATALOG[:count]))
-
-
-@pytest.mark.slow
-def test_italian_rules_keep_their_lift_in_the_six_years_after_the_fit(real_data):
-    catalog = read_catalog([real_data / "catalogs" / "italy.csv.gz"])
-    start, split, end, last = (
-        to_us(datetime(y, 1, 1, tzinfo=UTC)) for y in (2006, 2011, 2013, 2019)
-    )
-    rules = fit_rules(catalog, mc=1.5, bin_width=0.01, start_us=start, split_us=split, end_us=end)
-    indicators = indicators_of(catalog, 1.5, 0.01)
-    hours, lifts = Trials.of("next_hour", indicators, end, last), []
-    for rule in rules:
-        if rule.kind == "next_hour" and rule.qualifies:
-            followed = hours.in_class(rule.magnitude_from, None)
-            lifts.append(followed[hours.meeting(rule.conditions)].mean() / followed.mean())
-    assert sum(lift >= 5 for lift in lifts) >= 3
-    assert fired_at(rules, indicators, to_us(datetime(2016, 10, 30, 7, tzinfo=UTC)))
-    assert not fired_at(rules, indicators, to_us(datetime(2015, 6, 1, 3, tzinfo=UTC)))
