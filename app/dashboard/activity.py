@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from pydantic import BaseModel, Field
 
-from app.dashboard import coastlines
+from app import geography
 from app.forecasts import answers, region_cache
 from app.seismology.area import Area
 from app.seismology.arrays import Floats, Ints
@@ -86,7 +86,8 @@ def activity(
 
 @lru_cache(maxsize=32)
 def land_around(area: Area) -> Land:
-    return Land(coordinates=[[ring] for ring in coastlines.land(area)])
+    rings = geography.land(geography.surroundings(area.bounds))
+    return Land(coordinates=[[ring] for ring in rings])
 
 
 def _most_telling(period: Catalog, edges_us: Ints, limit: int) -> Ints:

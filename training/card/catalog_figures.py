@@ -10,7 +10,7 @@ from matplotlib.patches import Polygon
 from matplotlib.ticker import LogLocator
 from numpy.typing import ArrayLike, NDArray
 
-from app.dashboard.coastlines import land
+from app.geography import land, surroundings
 from app.models.manifest import Evaluation, Manifest
 from app.seismology.area import Area
 from app.seismology.arrays import Floats
@@ -32,7 +32,7 @@ def epicentres(catalog: Catalog, area: Area) -> Figure | None:
     west, south, _, north = area.bounds
     figure = Figure(TALL)
     axes = figure.subplots()
-    rings = land(area)
+    rings = land(surroundings(area.bounds))
     shores = PolyCollection(
         rings, facecolors=FAINT, edgecolors=GREY, linewidths=0.4, zorder=0, rasterized=True
     )
