@@ -13,6 +13,7 @@ FINEST_BIN_WIDTH = 0.001
 SHARE_ON_GRID = 0.95  # agencies mix in a few magnitudes that others rounded more finely
 HISTOGRAM_STEP = 0.1
 CURVATURE_CORRECTION = 0.2
+PLENTY = 200  # events
 
 
 def bin_width(magnitudes: Floats) -> float:
@@ -47,6 +48,20 @@ def completeness(magnitudes: Floats) -> float:
     counts = np.bincount(_steps(magnitudes - smallest).astype(np.int64))
     was_cut = counts.max() - counts[0] <= 2 * math.sqrt(counts.max() + counts[0])
     return round(smallest, 2) if was_cut else maximum_curvature(magnitudes)
+
+
+def round_completeness(magnitudes: Floats) -> float:
+    """`completeness` as a tenth, and as a whole or half magnitude where the catalog allows.
+
+    It comes down by at most the margin that `maximum_curvature` adds, and never below the smallest
+    magnitude. It goes up only if that leaves plenty of events. There must be at least one.
+    """
+    found = math.ceil(10 * (completeness(magnitudes) - MAGNITUDE_TOLERANCE)) / 10
+    nearest = round(2 * found) / 2
+    if nearest <= found:
+        return nearest if nearest >= magnitudes.min() - MAGNITUDE_TOLERANCE else found
+    is_plenty = np.count_nonzero(magnitudes >= nearest - MAGNITUDE_TOLERANCE) >= PLENTY
+    return nearest if is_plenty else found
 
 
 def _steps(magnitudes: Floats) -> Floats:

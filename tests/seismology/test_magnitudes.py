@@ -10,6 +10,7 @@ from app.seismology.magnitudes import (
     completeness,
     maximum_curvature,
     rolling_b_value,
+    round_completeness,
 )
 
 
@@ -85,3 +86,19 @@ def test_mc_of_a_catalog_that_rolls_off_lies_above_the_roll_off():
 def test_mc_of_no_events_is_unknown():
     assert math.isnan(completeness(np.zeros(0)))
     assert math.isnan(maximum_curvature(np.zeros(0)))
+
+
+@pytest.mark.parametrize(
+    ("peak", "thin_below", "events", "expected"),
+    [
+        (4.5, True, 5000, 4.5),  # maximum curvature says 4.7
+        (1.7, True, 5000, 2.0),
+        (2.7, False, 5000, 2.7),  # cut there, so 2.5 is not complete
+        (2.8, False, 5000, 3.0),
+        (2.8, False, 150, 2.8),  # too few to give up a third
+    ],
+)
+def test_mc_is_round_where_the_catalog_allows(peak, thin_below, events, expected):
+    steps = np.floor(-10 * np.log10(np.arange(1, events + 1) / events))  # b = 1, with no noise
+    below = np.repeat([-1, -2, -3], events // 20 * thin_below)
+    assert round_completeness(np.round(peak + np.append(steps, below) / 10, 1)) == expected
