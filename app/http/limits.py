@@ -16,7 +16,8 @@ from app.http.problems import problem
 from app.http.turns import is_urgent
 from app.models import bundle
 
-MAX_JSON_BYTES = 16 << 20
+MAX_EVENTS_BYTES = 16 << 20
+MAX_JSON_BYTES = 256 << 10  # of any other write, whose body is checked on the event loop
 MAX_SILENCE_S = 60  # between two parts of a body
 MAX_OPEN = {"streams": 4000, "reads": 2000, "forecasts": 2000, "writes": 1000, "uploads": 32}
 OPEN_FILES = 65_536  # asked of the system; each connection takes one
@@ -85,7 +86,7 @@ def _allowance(scope: Scope) -> tuple[str, int]:
         return "uploads", unpacking.MAX_BYTES
     if path.endswith("/bundle"):
         return "uploads", bundle.MAX_BYTES
-    return "writes", MAX_JSON_BYTES
+    return "writes", MAX_EVENTS_BYTES if path == "/v1/events" else MAX_JSON_BYTES
 
 
 def _bounded(receive: Receive, max_bytes: int) -> Receive:
@@ -107,4 +108,5 @@ def _bounded(receive: Receive, max_bytes: int) -> Receive:
 
 
 def _too_large(max_bytes: int) -> str:
-    return f"the body is over this route's limit of {max_bytes >> 20} MiB"
+    size = f"{max_bytes >> 20} MiB" if max_bytes >> 20 else f"{max_bytes >> 10} KiB"
+    return f"the body is over this route's limit of {size}"

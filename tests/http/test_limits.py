@@ -25,6 +25,11 @@ def test_a_body_declared_too_large_is_refused_unread(client, method, path, mebib
     assert f"{mebibytes} MiB" in answer.json()["detail"]
 
 
+def test_a_subscription_with_a_flood_of_fields_is_refused_unread(client):
+    answer = client.post("/v1/subscriptions", json=dict.fromkeys(map(str, range(100_000))))
+    assert (answer.status_code, answer.json()["detail"][-7:]) == (413, "256 KiB")
+
+
 @pytest.mark.parametrize("path", ["/v1/events", "/v1/subscriptions"])
 def test_a_body_that_never_ends_is_cut_off_at_the_limit(client, path):
     async def endless():
