@@ -7,7 +7,7 @@ import typer
 
 from app.formats.options import Format, ReadOptions
 from app.terminal import time_option
-from app.terminal.options import Column, DayFirst, Files, SkipBadRows
+from app.terminal.options import Column, DayFirst, Files, SkipBadRows, Timezone
 
 commands = typer.Typer()
 
@@ -23,12 +23,13 @@ def convert(
     column: Column = None,
     day_first: DayFirst = None,
     skip_bad_rows: SkipBadRows = False,
+    timezone: Timezone = None,
 ) -> None:
     """Write any catalog files to standard output as one plain CSV, in order of time."""
     from app.formats.reader import read_events
     from app.formats.writers import BATCH_EVENTS, WRITERS
 
-    reading = read_events(files, ReadOptions.of(column, day_first, skip_bad_rows))
+    reading = read_events(files, ReadOptions.of(column, day_first, skip_bad_rows, timezone))
     sys.stdout.buffer.writelines(WRITERS[format](reading.events.iter_slices(BATCH_EVENTS)))
     if reading.withdrawals:
         typer.echo(f"Left out as deleted or rejected: {len(reading.withdrawals):,}.", err=True)

@@ -21,6 +21,7 @@ class ImportTally(ingestion.Tally):
     withdrawn: int
     skipped: int = Field(description="Bad rows left out on request.")
     problems: list[str] = Field(description="Line and cause of the first few of them.")
+    notes: list[str] = Field(description="Which column was taken for what, and what was assumed.")
 
 
 def import_events(
@@ -38,7 +39,11 @@ def import_events(
             advance(len(part))
         withdrawn = ingestion.withdraw(write, reading.withdrawals)
     return ImportTally(
-        **outcomes, withdrawn=withdrawn, skipped=reading.skipped, problems=reading.problems
+        **outcomes,
+        withdrawn=withdrawn,
+        skipped=reading.skipped,
+        problems=reading.problems,
+        notes=reading.notes,
     )
 
 

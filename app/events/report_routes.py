@@ -4,6 +4,7 @@ import codecs
 import tempfile
 from datetime import datetime
 from typing import Annotated, Any
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -21,7 +22,7 @@ from pydantic import (
 from app.events import imports, ingestion
 from app.formats import event as limits
 from app.formats.event import NO_NUL, Event, derived_id
-from app.formats.options import ReadOptions
+from app.formats.options import MissingOptions, ReadOptions
 from app.formats.reader import read_events
 from app.http.batching import Batcher
 from app.http.dependencies import Served, Time, as_json, body, us
@@ -149,15 +150,24 @@ async def import_file(
     ] = None,
     day_first: Annotated[bool | None, Query(description="Whether 01/02 is 1 February.")] = None,
     skip_bad_rows: bool = False,
+    timezone: Annotated[
+        str | None, Query(description="Of times that name no zone, such as Asia/Tokyo.")
+    ] = None,
 ) -> imports.ImportTally:
     """Store a catalog file, all or nothing. Its content tells its format and compression."""
-    options = ReadOptions.of(column, day_first, skip_bad_rows)
+    options = ReadOptions.of(column, day_first, skip_bad_rows, timezone)
     with tempfile.TemporaryFile() as file:
         async for part in request.stream():
             file.write(part)
         file.seek(0)
         async with request.app.state.importing:  # one at a time, which bounds the memory
-            reading = await run_in_threadpool(read_events, file, options, now_us=service.clock())
+            try:
+                reading = await run_in_threadpool(
+                    read_events, file, options, now_us=service.clock()
+                )
+            except MissingOptions as error:
+                query = urlencode([*request.query_params.multi_items(), *error.options])
+                raise error.advising(f"POST {request.url.path}?{query}") from None
             return await run_in_threadpool(imports.import_events, service, reading)
 
 

@@ -201,7 +201,7 @@ def _read(body: bytes, url: str) -> Reading:
     try:
         reading = read_events(body, ReadOptions(skip_bad_rows=True))
     except InvalidInput as error:
-        cause = re.sub(r"; [^;]*--column.*", "", str(error))  # advice for files
+        cause = re.sub(r"; [^;]*--column.*", "", error.args[0])[:300]  # advice for files
         raise ProviderError(f"the answer is not a catalog: {without_secrets(cause, url)}") from None
     if reading.skipped > 1 and not len(reading):
         raise ProviderError(f"no row of the answer can be read: {reading.problems[0]}")

@@ -24,6 +24,7 @@ class Cells:
     batches: Iterable[pl.DataFrame]
     unit: str = "line"  # what `line` counts
     header: Header | None = None  # of a table
+    standard: str | None = None  # the format's name, if it has its times in UTC by definition
 
 
 def in_batches(rows: Iterator[Sequence[Any]], names: Iterable[str]) -> Iterator[pl.DataFrame]:

@@ -1,6 +1,5 @@
 """Which rows are sound, and what is wrong with the others."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +9,8 @@ import polars as pl
 
 from app.formats import dates, event, zones
 from app.formats.cells import Cells
-from app.formats.values import NUMBERS, TEXTS, parsed
+from app.formats.options import ReadOptions
+from app.formats.values import NUMBERS, TEXTS, parsed, zone_in_force
 
 SCHEMA = pl.Schema(
     [
@@ -37,23 +37,25 @@ class Checked:
     rows: pl.DataFrame  # the sound ones: `SCHEMA`, `line` and `withdrawn`
     bad: int
     problems: list[str]
+    marks: list[str]  # what stood for a missing magnitude
+    zoneless: bool  # whether any time names no zone itself
 
 
-def checked(cells: Cells, day_first: bool | None, now_us: int) -> Iterator[Checked]:
+def checked(cells: Cells, options: ReadOptions, now_us: int) -> Iterator[Checked]:
     faults = _faults() | {
-        "the time {time_text!r:.42} is in the future": (
+        "the time {time_text!r:.42} is in the future{if_local}": (
             pl.col("time_us") > now_us + event.MAX_CLOCK_SKEW_US
         ),
         "the update time {updated_text!r:.42} is in the future": (
             pl.col("updated_us") > now_us + event.MAX_UPDATE_SKEW_US
         ),
     }
-    zone = cells.header.zone if cells.header else None
+    zone = zone_in_force(cells, options.timezone)
     # A retraction needs nothing but its id.
     is_bad = pl.any_horizontal(faults.values()) & ~(
         pl.col("withdrawn") & pl.col("id").is_not_null()
     )
-    for batch in parsed(cells, day_first):
+    for batch in parsed(cells, options):
         flags = batch.select(is_bad.fill_null(False)).to_series()
         bad, problems = int(flags.sum()), []
         if bad:
@@ -61,7 +63,9 @@ def checked(cells: Cells, day_first: bool | None, now_us: int) -> Iterator[Check
             shown = batch.filter(flags).head(MAX_PROBLEMS).with_columns(fault=first).to_dicts()
             problems = [f"{cells.unit} {row['line']}: {_worded(row, zone)}" for row in shown]
             batch = batch.filter(~flags)
-        yield Checked(_with_ids(batch[[*SCHEMA, "line", "withdrawn"]]), bad, problems)
+        rows = _with_ids(batch[[*SCHEMA, "line", "withdrawn"]])
+        marks = batch["marked"].drop_nulls().unique(maintain_order=True).head(MAX_PROBLEMS)
+        yield Checked(rows, bad, problems, marks.to_list(), batch["zoneless"].any())
 
 
 @cache
@@ -96,9 +100,11 @@ def _faults() -> dict[str, pl.Expr]:
 
 def _worded(row: dict[str, Any], zone: str | None) -> str:
     text = row["time_text"] or ""
-    is_local = zone and re.search(r"\d[:.]\d\d", text) and not re.search(zones.ZONED, text)
-    cause = zones.why_unplaced(zone) if zone and is_local else dates.why_unreadable(text)
-    return str(row["fault"]).format(**row, cause=cause)
+    cause = dates.why_unreadable(text)
+    if zone and dates.parse_times(pl.Series([text]), True)[0] is not None and zone != zones.UTC:
+        cause = f"is not one moment in {zone}, whose clocks changed then; write its offset"
+    if_local = "; if it is local, give --timezone" if row["zoneless"] and not zone else ""
+    return str(row["fault"]).format(**row, cause=cause, if_local=if_local)
 
 
 def _with_ids(rows: pl.DataFrame) -> pl.DataFrame:

@@ -10,23 +10,27 @@ from app.formats.options import CLOCK_FIELDS
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
 
 _MONTH_NAMES = (
-    "jan,gen,ene feb mar apr,abr may,mag jun,giu jul,lug aug,ago sep,set oct,ott nov dec,dic"
+    "jan,gen,ene,oca feb,fev,şub,sub mar,mär apr,abr,nis may,mag,mai,mei jun,giu,haz jul,lug,tem "
+    "aug,ago,agu,agt,ags,ağu sep,set,eyl oct,ott,okt,out,eki nov,kas dec,dic,dez,des,ara"
 )
 _MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES.split(), 1) for name in names.split(",")}
 _CLOCK = (
     r"(?:t|[\s,_-]+)(?<hour>\d\d?)(?<mark>[:.])(?<minute>[0-5]?\d)"
     r"(?:(?<next_mark>[:.])(?<second>(?:[0-5]?\d|60)(?:[.,]\d*)?))?"
-    r"\s*(?:(?<half>[ap])\.?\s?m\.?)?\s*(?:z|\(?(?:utc|gmt)\)?)?"
+    r"\s*(?:(?<half>[ap])\.?\s?m\.?)?\s*(?:z|\(?(?:utc?|gmt)\)?)?"
     r"\s*(?:(?<sign>[+-])(?<zone_hour>[01]?\d)(?::?(?<zone_minute>[0-5]\d))?)?$"
 )
 _WRITTEN = (
-    r"^(?<a>[0-9]{1,4}|[a-z]{3,10})[-/. ]+(?<b>[0-9]{1,2}|[a-z]{3,10})[-/., ]+(?<c>[0-9]{1,4})"
+    r"^(?<a>[0-9]{1,4}|\pL{3,10})[-/. ]+(?<b>[0-9]{1,2}|\pL{3,10})[-/., ]+(?<c>[0-9]{1,4})"
     + _CLOCK.replace(r"\d", "[0-9]")
 )
 # What is rewritten first: weekdays and little words go, and runs of digits get their marks.
 _SPELLINGS = {
     r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ": "",
     r" (del?|at|a las|alle( ore)?|ore) ": " ",
+    r"^(\d+)年(\d+)月(\d+)日": "$1-$2-$3 ",
+    r"(\d+)[時时](\d+)分(?:([\d.]+)秒)?頃?$": "$1:$2:$3",
+    r":$": "",
     r"^(\d{4})(\d\d)(\d\d)(?:[t _]|(\d{6}))": "$1-$2-$3 $4",
     r"[t ](\d\d)(\d\d)(\d\d(?:\.\d+)?z?)$": " $1:$2:$3",
 }
@@ -163,5 +167,7 @@ _CAUSES = {
     r"\d\d?[-/.]\w{1,3}[-/.]\d\d[ T].*": "has a two-digit year, which can be read in several ways",
     r"\d{5}([., ].*)?": "looks like a spreadsheet's day number; format it as a date and time",
     r"[\d/.-]{8,10}[T ][\d:.,]+Z?": "is not a possible date and time",
-    r".*:\d\d[\d.]* ?(?![AP]M|UTC|GMT)[A-Z][\w/]+": "names a zone; give UTC or an offset (+01:00)",
+    r".*:\d\d[\d.]*( ?[AP]M)? ?\(?(?![AP]M|UTC|GMT)[A-Z][\w/]+\)?": (
+        "names a zone that we cannot place; say which it is, such as --timezone Asia/Kolkata"
+    ),
 }

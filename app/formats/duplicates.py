@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from app.formats.event import Event
+from app.formats.event_types import is_void
 from app.seismology.distances import distance_km
 from app.seismology.times import SECOND_US
 
@@ -21,8 +22,10 @@ def duplicates(reports: Iterable[Event]) -> dict[str, str]:
     """The id of each report that repeats another, with the id of the report that counts.
 
     The closest pairs are joined first, and an earthquake never takes two reports of one source.
-    Reports with no source are one source. The order of `reports` does not matter.
+    Reports with no source are one source, and tests and the like match none.
+    The order of `reports` does not matter.
     """
+    reports = (report for report in reports if not is_void(report.event_type))
     ordered = sorted(reports, key=lambda report: (report.time_us, report.id))
     if len({_agency(report) for report in ordered}) < 2:
         return {}

@@ -1,4 +1,4 @@
-"""GeoJSON as USGS, EMSC, GeoNet and Quakecast write it."""
+"""GeoJSON as USGS, EMSC, GeoNet and Quakecast write it, lists of objects, and pyCSEP's JSON."""
 
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
@@ -13,6 +13,8 @@ from app.formats.headers import MAX_COLUMNS, fields_named, understand
 MAX_JSON_VALUES = 13_000_000  # JSON is parsed whole; this is about 350,000 of USGS's events
 
 _GEOMETRY = ("longitude", "latitude", "depth_km")  # but a property goes first: EMSC negates depths
+_CSEP_COLUMNS = ("id", "time", "latitude", "longitude", "depth", "magnitude")
+_LISTS = ("features", "events", "earthquakes", "data", "results")
 _SIGNS = {"net": "usgs", "unid": "emsc", "publicID": "geonet", "publicid": "geonet"}
 
 
@@ -43,10 +45,16 @@ def read_geojson(content: str, chosen: Mapping[str, str]) -> Cells:
 
 def _features(document: Any) -> list[Any]:
     match document:
-        case {"features": list(features)} | {"events": list(features)} | list(features):
+        case list(features):
             return features
         case {"type": "Feature"}:
             return [document]
+        case {"catalog": list(rows)} | {"columns": list(), "data": list(rows)}:  # pyCSEP, pandas
+            given = document.get("columns")
+            names = [*map(str, given)] if isinstance(given, list) else _CSEP_COLUMNS
+            return [dict(zip(names, r, strict=False)) if isinstance(r, list) else r for r in rows]
+        case dict() if found := [key for key in _LISTS if isinstance(document.get(key), list)]:
+            return list(document[found[0]])
     raise InvalidInput('the JSON is no catalog: it has no list of "features"')
 
 
@@ -75,4 +83,4 @@ def _row(feature: Any, keys: Mapping[str, str]) -> Iterator[str | None]:
             case list() if field == "aliases":
                 yield ",".join(alias for alias in value if isinstance(alias, str))
             case _:
-                yield "[...]" if isinstance(value, list | dict) else str(value)
+                yield "[1 or more values]" if isinstance(value, list | dict) else str(value)

@@ -7,8 +7,10 @@ from itertools import chain, takewhile
 import polars as pl
 
 from app.errors import InvalidInput
+from app.formats import scales
 from app.formats.cells import Cells
 from app.formats.headers import MAX_COLUMNS, Header, fields_named, is_header, name_key, understand
+from app.formats.options import MissingOptions
 from app.formats.publishers import CONTRIBUTOR, is_fdsn_text, short_id, table_publisher
 
 LOST_LINE_ENDS = "`curl -d` drops line ends, and `--data-binary` keeps them"
@@ -19,22 +21,27 @@ FDSN_COLUMNS = (
 )
 _ZMAP_COLUMNS = "lon lat year month day mag depth hour minute second"
 _CSEP_COLUMNS = "lon lat mag time depth catalog event_id"
+_MOMENT_TENSOR_CATALOGS = ("GCMT", "HRVD")  # their Mw goes before any other in a row of ISC's
 
 JOINT = "\x1f"  # between the cells of a record, whatever separated them in the file
 _SAMPLE_ROWS = 40  # that may show what a column holds, and whose catalog it is
 _COMMENT = r"^\s*(#|%|//|\()"  # or units in brackets
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|NaN|nan")
+_NEEDED_NUMBERS = ("latitude", "longitude", "magnitude")
 _SUMMARY = re.compile(
     r"(?i)(grand |sub)?(tot|total[ei]?|sum|somma|suma|count|conteggio|average|mean|medi[ao]"
     r"|promedio|m[aá](x|ximum|ximo|ssimo)|m[ií]n(imum|imo)?|end|fine?)[.:]?"
 )
-_PROSE = re.compile(r"(?i)\W*[^\W\d]+[\s:]|[\d.,]+ (event|earthq|row|terrem|sism)|[-=_*]{3}")
+_PROSE = re.compile(r"(?i)[^\W\d]\W*\s|\s\W*[^\W\d]|[^\W\d]:|www\.|[-=_*#]{3}|©|[^\x00-\x7f]{2}")
+_DATED = re.compile(
+    r"\d+([-/.:]\w|[-/.:]?$)|\d+年\d+月\d+日 ?\d|(\d+ +\w+|\w+ \w+,?) +\d+[- ]+\d+:"
+)
 _UNIT = re.compile(
     r"(?i)(\W|°|\b(deg\w*|grad[io]s?|decimal|[nsew]|k?m[wldb]?|utc|gmt|local|units?|text|[ymdhst]+)\b)*+"
 )
 
 
-class NoHeader(InvalidInput):
+class NoHeader(MissingOptions):
     """This is no catalog, though it may be a summary or a list of stations."""
 
 
@@ -50,6 +57,8 @@ def read_records(
     if first is None or first.is_empty():
         raise NoHeader("the file is empty")
     start, names = _header_row(map(_cells, first["record"].head(MAX_TITLE_LINES)), chosen)
+    if is_isc := "DEPFIX" in names:
+        names = names[: names.index("DEPFIX") + 4]  # with one magnitude's author, type and value
     rows = [_cells(record) for record in first["record"].slice(start, _SAMPLE_ROWS)]
     if not rows and re.search(r"\d{4}.\d\d.\d\d", "".join(names)):
         raise InvalidInput(f"the header and the events are on one line; {LOST_LINE_ENDS}")
@@ -57,19 +66,37 @@ def read_records(
         chosen = {"source": "Catalog", **chosen}
     try:
         header = understand(names, rows, chosen)
-    except InvalidInput as error:
+    except MissingOptions as error:
         named = fields_named(names, chosen)
-        essentials = len(named & {"latitude", "longitude", "magnitude"})
+        essentials = len(named.intersection(_NEEDED_NUMBERS))
         essentials += not named.isdisjoint(("time", "date", "year"))
-        raise (error if essentials > 2 else NoHeader(str(error))) from None
+        raise (error if essentials > 2 else NoHeader(error.args[0], error.options)) from None
     agency = None if "source" in chosen else table_publisher(names, rows)
     body: Iterable[pl.DataFrame] = chain([first[start:]], batches)
-    if "DEPFIX" in names:  # ISC ends its list with STOP, and goes on in prose
-        is_listed = pl.col("record").str.starts_with("STOP").cum_sum() == 0
-        body = [pl.concat(body).filter(is_listed)]
-    if not is_fdsn_text(names):  # below which words are a server's error, and the list is cut
+    if is_isc:
+        body = [_isc_list(pl.concat(body), names.index("DEPFIX") + 1)]
+    standard = "FDSN text" if is_fdsn_text(names) else None
+    if not standard:  # below which words are a server's error, and the list is cut
         body = (_without_footer(batch, header) for batch in body)
-    return Cells((_fields(batch, header, agency, ragged) for batch in body), header=header)
+    fields = (_fields(batch, header, agency, ragged) for batch in body)
+    return Cells(fields, header=header, standard=standard)
+
+
+def _isc_list(body: pl.DataFrame, first: int) -> pl.DataFrame:
+    """ISC's rows, which end at STOP, with the best of the magnitudes that start at cell `first`."""
+
+    def with_one_magnitude(record: str) -> str:
+        cells = [cell.strip() for cell in record.split(JOINT)]
+        listed = [cells[i : i + 3] for i in range(first, len(cells) - 2, 3)]
+        if len(listed) < 2:
+            return record
+        listed.sort(key=lambda magnitude: magnitude[0] not in _MOMENT_TENSOR_CATALOGS)
+        best = scales.best([scales.Magnitude(size, scale) for _, scale, size in listed])
+        return JOINT.join(cells[:first] + listed[best])
+
+    record = pl.col("record")
+    rows = body.filter(record.str.starts_with("STOP").cum_sum() == 0)
+    return rows.with_columns(record.map_elements(with_one_magnitude, pl.String))
 
 
 def _cells(record: str) -> list[str]:
@@ -95,6 +122,9 @@ def _header_row(top: Iterator[list[str]], chosen: Mapping[str, str]) -> tuple[in
     best = max(rows, key=lambda names: len(fields_named(names, chosen)))
     if len(fields_named(best, chosen)) > 1:
         return rows.index(best) + 1, best  # `understand` will say which column it misses
+    widest = max(rows, key=len)
+    if len(widest) > 3 and all(re.search(r"[^\W\d]", name) for name in widest if name):
+        return rows.index(widest) + 1, widest  # names in a language that we lack
     raise NoHeader(
         f"no header names the time, latitude, longitude and magnitude (the file starts "
         f"{' '.join(rows[0])[:80]!r}); if it is a catalog, use --column FIELD=NAME for each"
@@ -130,15 +160,17 @@ def _is_note(cells: Sequence[str], header: Header) -> bool:
     """False for whatever may be a damaged event."""
     held = {field: cells[i] for field, i in header.columns.items() if i < len(cells)}
     label = next(filter(None, cells), "")
-    when = [held.get(field, "") for field in ("time", "date", "year")]
-    if any(re.match(r"\d+([-/.:]|$)|\w+ \w+,? \d+ \d+:", text) for text in when):
+    if sum(map(bool, cells)) == 1 and len(re.findall(r"[^\W\d]{2,}", label)) > 4:  # a sentence
+        return len(re.findall(r"\d[.,]\d", label)) < 2  # or a row with other separators
+    if any(_DATED.match(held.get(field, "")) for field in ("time", "date", "year")):
         return False
     if _SUMMARY.fullmatch(label):
         return True
-    is_placed = len(cells) == len(header.names) and held["latitude"] and held["longitude"]
-    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-    may_be_event = is_placed or numbers > 1 or label == held.get("place")
-    return not may_be_event and bool(_PROSE.match(label))
+    numbers = sum(bool(re.search(r"\d", held.get(field, ""))) for field in _NEEDED_NUMBERS)
+    is_row = numbers > 1 or (len(cells) == len(header.names) and (numbers or held.get("status")))
+    is_prose = _PROSE.search(label) or (len(cells) > 2 and all(map(str.isalpha, cells[:3])))
+    may_be_event = is_row or label == held.get("place") or is_header(fields_named(cells, {}))
+    return bool(is_prose) and not may_be_event
 
 
 def _fields(batch: pl.DataFrame, header: Header, agency: str | None, ragged: bool) -> pl.DataFrame:

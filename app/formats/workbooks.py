@@ -40,13 +40,17 @@ def read_workbook(file: IO[bytes], chosen: Mapping[str, str]) -> list[Cells]:
                 try:
                     found.append(_read_sheet(sheet, results, chosen))
                 except NoHeader as error:
-                    refusals.append(f"sheet {sheet.title!r}: {error}")
+                    refusals.append((f"sheet {sheet.title!r}: {error.args[0]}", error.options))
     except DTDForbidden:
         raise InvalidInput("the workbook has a DOCTYPE or entities, which are refused") from None
     except _DAMAGE as error:
         raise InvalidInput(f"the workbook cannot be read: {error.__cause__ or error}") from None
     if not found:
-        raise InvalidInput("; ".join(refusals[:3]) or "the workbook has no visible sheet")
+        refusals.sort(key=lambda refusal: not refusal[1])
+        reason = "; ".join(reason for reason, _ in refusals[:3])
+        raise NoHeader(
+            reason or "the workbook has no visible sheet", refusals[0][1] if reason else ()
+        )
     return found
 
 
@@ -69,7 +73,7 @@ def _read_sheet(sheet: Any, results: Callable[[], Any], chosen: Mapping[str, str
     for batch in batches:
         _refuse_half_read_dates(batch, unit)
         _refuse_unsaved_formulas(batch, unit)
-    return Cells(batches, unit, cells.header)
+    return Cells(batches, unit, cells.header, cells.standard)
 
 
 def _with_dates(batch: pl.DataFrame, epoch: datetime) -> pl.DataFrame:

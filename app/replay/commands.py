@@ -16,7 +16,7 @@ from app.errors import InvalidInput
 from app.formats.options import ReadOptions
 from app.http.server import Host, Port, run_server
 from app.seismology.times import DAY_US, SECOND_US, to_datetime
-from app.terminal.options import Column, DayFirst, Files, SkipBadRows
+from app.terminal.options import Column, DayFirst, Files, SkipBadRows, Timezone
 from app.track_record.commands import Json, show
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ def replay(
     column: Column = None,
     day_first: DayFirst = None,
     skip_bad_rows: SkipBadRows = False,
+    timezone: Timezone = None,
 ) -> None:
     """Play a past sequence through the service, apart from your own data, and show its scores."""
     from pydantic import SecretStr
@@ -65,7 +66,7 @@ def replay(
     if data_dir and data_dir.is_dir() and any(data_dir.iterdir()):
         raise InvalidInput(f"--data-dir: {data_dir} is not empty; a replay needs its own folder")
     checked = find_bundle(bundle)
-    reading = terminal.read(files, ReadOptions.of(column, day_first, skip_bad_rows))
+    reading = terminal.read(files, ReadOptions.of(column, day_first, skip_bad_rows, timezone))
     name = region or "-".join(re.findall("[A-Za-z0-9]+", Path(bundle).stem))[:64] or "replay"
 
     with ExitStack() as stack:

@@ -2,6 +2,8 @@
 
 import gc
 import math
+import shlex
+import shutil
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -10,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from app.errors import InvalidInput, QuakecastError
+from app.formats.options import MissingOptions, ReadOptions
 from app.seismology.times import to_us
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from app.formats.options import ReadOptions
     from app.formats.reader import Reading
     from app.seismology.area import Area
 
@@ -26,8 +28,18 @@ def run(commands: typer.Typer) -> None:
     try:
         commands()
     except (QuakecastError, OSError) as error:
+        if isinstance(error, MissingOptions):
+            error = error.advising(shlex.join([*_command_line(), *error.words]))
         typer.echo(f"Error: {error}", err=True)
         sys.exit(1)
+
+
+def _command_line() -> list[str]:
+    """This process's, as its user would type it."""
+    program = Path(sys.argv[0]).name
+    if program == "__main__.py":
+        return sys.orig_argv
+    return [program if shutil.which(program) == sys.argv[0] else sys.argv[0], *sys.argv[1:]]
 
 
 def time_option(help: str, *names: str) -> Any:
@@ -44,8 +56,8 @@ def progress() -> "Progress":
     return Progress(*columns, console=Console(stderr=True))
 
 
-def read(files: list[Path], options: "ReadOptions") -> "Reading":
-    """Read catalog files, and say on standard error which rows were skipped."""
+def read(files: list[Path], options: ReadOptions) -> "Reading":
+    """Read catalog files, and say on standard error how they were understood."""
     from app.formats.reader import read_events
 
     reading = read_events(files, options)

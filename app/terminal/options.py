@@ -10,7 +10,7 @@ _PANEL = "Reading files"
 Files = Annotated[
     list[Path],
     typer.Argument(
-        help="Catalogs: CSV, TSV, xlsx, FDSN text, QuakeML, GeoJSON or ZMAP, compressed or not.",
+        help="Catalogs: CSV, TSV, xlsx, FDSN text, QuakeML, SeisComP XML, JSON or ZMAP.",
         show_default=False,
     ),
 ]
@@ -28,6 +28,15 @@ DayFirst = Annotated[
     typer.Option(
         "--day-first/--month-first",
         help="Whether 01/02/2024 is 1 February or 2 January.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Timezone = Annotated[
+    str | None,
+    typer.Option(
+        "--timezone",
+        metavar="ZONE",
+        help="The zone of times that name none, such as Asia/Tokyo or UTC+8. Default: UTC.",
         rich_help_panel=_PANEL,
     ),
 ]

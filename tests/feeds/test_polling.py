@@ -152,10 +152,10 @@ def test_an_unreadable_row_is_shown_and_neither_blocks_the_feed_nor_withdraws(si
     server = site.follow(Ingv([A, B]))
     site.poll()
     server.events["C"] = quake("C", site.now_us)
-    server.fault = lambda reply: Reply(200, reply.body.replace("|4.5|", "|four|"))
+    server.fault = lambda reply: Reply(200, reply.body.replace("|4.5|", "|4..5|"))
     site.poll()
     assert site.magnitudes() == {"A": 2.5, "B": 4.5, "C": 2.5}
-    assert "four" in site.health().problem
+    assert "4..5" in site.health().problem
 
 
 @sqlite_only

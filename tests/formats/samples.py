@@ -16,9 +16,9 @@ def us(text):
     return to_us(datetime.fromisoformat(text))
 
 
-def read(content, *column, day_first=None, skip_bad_rows=False):
+def read(content, *column, day_first=None, skip_bad_rows=False, timezone=None):
     content = content.encode() if isinstance(content, str) else content
-    return read_events(content, ReadOptions.of(column, day_first, skip_bad_rows))
+    return read_events(content, ReadOptions.of(column, day_first, skip_bad_rows, timezone))
 
 
 def events(content, *column, **options):

@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
+from app.cli import commands
 from app.errors import InvalidInput
 from app.formats.event_types import is_earthquake
 from app.formats.reader import read_events
@@ -134,7 +136,7 @@ def test_a_whole_zmap_year_among_decimal_ones_is_not_taken_for_rounded():
 
 def test_json_properties_are_named_and_chosen_as_columns_are():
     content = '[{"Date": "2016-08-24T01:36:32", "LAT": "42.7", "Long": 13.2, "size": 6}]'
-    with pytest.raises(InvalidInput, match="--column magnitude=NAME"):
+    with pytest.raises(InvalidInput, match="--column magnitude=size"):
         read(content)
     assert hypocentres(content, "mag=size") == [(us("2016-08-24T01:36:32"), 42.7, 13.2, None, 6)]
 
@@ -251,3 +253,16 @@ def test_the_real_file_that_excel_damaged_is_refused_with_that_cause(real_data):
 def test_ingvs_catalog_is_read_as_served_and_its_landslide_is_left_out(real_data):
     reading = read_events([real_data / "catalogs/italy-ingv-m3.txt.gz"])
     assert (len(reading), len(reading.catalog())) == (8443, 8442)
+
+
+def test_every_file_that_was_once_misread_gives_what_is_expected_of_it(real_data):
+    expected = json.loads((real_data / "reported/expected.json").read_text())
+    assert len(expected) >= 16
+    for name, facts in expected.items():
+        words = ["convert", str(real_data / "reported" / name), *facts.get("options", ())]
+        found = events(CliRunner().invoke(commands, words, catch_exceptions=False).stdout)
+        largest = max(found, key=lambda e: e.magnitude or 0)
+        time, *numbers = facts["largest"].values()
+        assert len(found) == facts["events"], name
+        assert largest.time_us // SECOND_US * SECOND_US == us(time), name
+        assert list(largest[2:6]) == pytest.approx(numbers, abs=1e-4), name

@@ -1,6 +1,11 @@
 """`convert`, `export` and the export route."""
 
+import shlex
+import subprocess
+import sys
+
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from app.cli import commands
@@ -12,6 +17,7 @@ from tests.formats.samples import PLAIN, events
 from tests.formats.test_tables import SAVED
 from tests.formats.test_writers import AWKWARD
 from tests.service import environment, sqlite_only, store
+from training.cli import commands as training_commands
 
 
 def run(*words, env=None):
@@ -65,3 +71,36 @@ def test_importing_an_export_changes_nothing(service, client):
 def test_a_bad_request_for_an_export_is_refused_before_anything_is_sent(client):
     assert client.get("/v1/events/export", params={"region": "atlantis"}).status_code == 404
     assert client.get("/v1/events/export", params={"format": "pdf"}).status_code == 422
+
+
+def test_every_command_that_reads_catalogs_takes_a_time_zone():
+    def options(command):
+        below = getattr(command, "commands", {}).values()
+        return [{p.name for p in command.params}, *(names for c in below for names in options(c))]
+
+    found = [*options(get_command(commands)), *options(get_command(training_commands))]
+    readers = [names for names in found if "column" in names]
+    assert len(readers) >= 8
+    assert all("timezone" in names for names in readers)
+
+
+LOCAL = "time,latX,lonX,mag\n2016-08-24 10:36,42,13,3\n"
+
+
+def test_the_command_line_in_a_refusal_works(tmp_path):
+    (path := tmp_path / "my events.csv").write_text(LOCAL)
+    words = [sys.executable, "-m", "app", "convert", path, "--timezone", "Asia/Tokyo"]
+    refused = subprocess.run(words, capture_output=True, text=True, check=False)
+    advised = shlex.split(refused.stderr.splitlines()[-1])
+    assert "2016-08-24T01:36:00Z,42.0,13.0" in subprocess.check_output(advised, text=True)
+
+
+@sqlite_only
+def test_over_http_a_refusal_gives_the_request_and_the_answer_has_the_notes(client):
+    refusal = client.post("/v1/events/import", content=LOCAL).json()["detail"]
+    advised = refusal.rpartition("POST ")[2]
+    notes = " ".join(client.post(advised, content=LOCAL).json()["notes"])
+    assert "latitude from 'latX'" in notes
+    assert "UTC was assumed" in notes
+    assert "assumed" not in client.post(f"{advised}&timezone=UTC+9", content=LOCAL).text
+    assert client.get("/v1/events").json()["events"][0]["time"] == "2016-08-24T01:36:00Z"

@@ -95,11 +95,13 @@ def test_a_time_that_is_damaged_or_ambiguous_is_refused_with_the_cause(text, cau
 @pytest.mark.parametrize(
     ("header", "text", "cause"),
     [
-        ("Time (WIB)", "2016-08-24 08:36", "is local by its header"),
-        ("Date - Time (Philippine Time)", "24 August 2016 - 09:36 AM", "is local by its header"),
-        ("Time (UTC+5:30)", "2016-08-24 08:36", "is local by its header"),
+        ("Time (IST)", "2016-08-24 08:36", "is local by its header"),
+        ("Time (Kathmandu)", "2016-08-24 08:36", "is local by its header"),
+        ("Date - Time (Chile Time)", "24 August 2016 - 09:36 AM", "is local by its header"),
+        ("time_pst", "2016-08-24 08:36", "is local by its header"),
+        ("time", "2016-08-24 08:36 IST", "names a zone .* --timezone"),
         ("Ora italiana;Data", "02:30;30/10/2016", "is not one moment in Europe/Rome"),
-        ("time;Time zone", "2016-08-24 03:36;Europe/Rome", "names a zone"),
+        ("time;Time zone", "2016-08-24 03:36;CET", "names a zone"),
     ],
 )
 def test_a_local_time_is_never_taken_for_utc(header, text, cause):

@@ -140,9 +140,9 @@ def test_an_accent_far_down_a_windows_file_is_read():
         ("2016-01-01T00:00:00Z,95,13,5,3,", "the latitude '95' is not between -90 and 90"),
         ("2016-01-01T00:00:00Z,,13,5,3,", "the latitude is missing"),
         ("2016-01-01T00:00:00Z,42,400,5,3,", "the longitude '400' is not between"),
-        ("2016-01-01T00:00:00Z,42,13,5,99,", "the magnitude '99' is not between"),
+        ("2016-01-01T00:00:00Z,42,13,5,45,", "the magnitude '45' is not between"),
         ("2016-01-01T00:00:00Z,42,13,5,inf,", "the magnitude 'inf' is not between"),
-        ("2016-01-01T00:00:00Z,42,13,5,{x},", "the magnitude '{x}' is not a number"),
+        ("2016-01-01T00:00:00Z,42,13,5,{4x},", "the magnitude '{4x}' is not a number"),
         ("2016-01-01T00:00:00Z,42,13,8100,3,", "the depth '8100' is not between"),
         ("2016-01-01T00:00:00Z,42,13,5,3," + "x" * 501, "the place is over 500 characters"),
         ("2016-01-01T00:00:00Z,42,7,13,2,5,3,Here", "the header has 6 cells, but this row has 8"),
@@ -158,7 +158,7 @@ def test_a_bad_row_is_refused_by_line_and_cause_or_skipped_and_counted(row, caus
         read(content)
     reading = read(content, skip_bad_rows=True)
     assert ([event[1:6] for event in reading], reading.skipped) == (EXPECTED, 1)
-    assert reading.notice.startswith("Skipped 1 bad row: line 6")
+    assert "Skipped 1 bad row: line 6" in reading.notice
 
 
 @pytest.mark.parametrize("place", ["Forlì", '"two\nlines"'])
@@ -175,10 +175,10 @@ def test_lines_are_counted_across_batches(place, monkeypatch):
     [
         ("", "the file is empty"),
         ("Dear colleague,\nthe catalog follows.", "no header names the time"),
-        (PLAIN.replace("magnitude", "size"), "--column magnitude=NAME"),
+        (PLAIN.replace("magnitude", "strength"), "--column magnitude=NAME"),
         (PLAIN.replace("longitude", "longitude W"), "the longitudes have both signs"),
         (PLAIN.replace("depth_km", "depth (mi)"), "must be in km or metres"),
-        (HEADER + FIRST.replace("8.1", "8100") * 3, "--column depth_m=NAME"),
+        (HEADER + FIRST.replace("8.1", "8100") * 3, "--column depth_m=depth_km"),
         (
             PLAIN + HEADER.replace("depth_km,magnitude", "magnitude,depth"),
             "line 4: a second header",
@@ -203,7 +203,7 @@ def test_lines_are_counted_across_batches(place, monkeypatch):
             ),
             "row 3: .* Excel has swapped their days and months",
         ),
-        (PLAIN.replace("latitude", "north"), "--column latitude=NAME"),
+        (PLAIN.replace("latitude", "north"), "--column latitude=north"),
         ("time,lat,lon,ML,Mw\n", "the magnitude could be any of the columns 'ML', 'Mw'"),
         (PLAIN.replace("Forlì", '"Forlì'), "line 2: a quotation mark is never closed"),
         ("Local time,lat,lon,mag\n2016-08-24 03:36,42,13,3", "line 2: .* is local by its header"),

@@ -8,7 +8,7 @@ import typer
 from app import terminal
 from app.errors import InvalidInput
 from app.formats.options import ReadOptions
-from app.terminal.options import Column, DayFirst, SkipBadRows
+from app.terminal.options import Column, DayFirst, SkipBadRows, Timezone
 from training.cli.options import Seed, require_writable
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ def fit(
     column: Column = None,
     day_first: DayFirst = None,
     skip_bad_rows: SkipBadRows = False,
+    timezone: Timezone = None,
 ) -> None:
     """Fit ETAS, the LSTM, the model tree and the rules, and write them as one bundle."""
     if bool(files) == from_database:
@@ -62,7 +63,7 @@ def fit(
     for path in out, card:
         require_writable(path, [*(files or ()), *(convert_from or ())])
     outline = None if area is None else terminal.box(area)
-    options = ReadOptions.of(column, day_first, skip_bad_rows)
+    options = ReadOptions.of(column, day_first, skip_bad_rows, timezone)
     catalog, commonest_type = _from_files(files, options) if files else _from_database()
     other_scale = terminal.read(convert_from, ReadOptions()) if convert_from else None
 

@@ -8,7 +8,7 @@ import typer
 from app.errors import InvalidInput
 from app.formats.options import ReadOptions
 from app.terminal import box, numbers, read
-from app.terminal.options import Column, DayFirst, Files, SkipBadRows
+from app.terminal.options import Column, DayFirst, Files, SkipBadRows, Timezone
 from training.cli.options import Json, Seed
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ def rules(
     column: Column = None,
     day_first: DayFirst = None,
     skip_bad_rows: SkipBadRows = False,
+    timezone: Timezone = None,
 ) -> None:
     """Association rules and an M5P tree on mainshocks (Martínez-Álvarez and others)."""
     from training.papers.rules import reproduce
@@ -65,7 +66,7 @@ def rules(
             f"{medium:g},{large:g}."
         )
     limits, outline = (threshold, medium, large), box(area)
-    catalog = read(files, ReadOptions.of(column, day_first, skip_bad_rows)).catalog()
+    catalog = read(files, ReadOptions.of(column, day_first, skip_bad_rows, timezone)).catalog()
     _present(report(reproduce(catalog, outline, limits, seed), limits), json, out)
 
 
@@ -82,9 +83,10 @@ def lstm(
     column: Column = None,
     day_first: DayFirst = None,
     skip_bad_rows: SkipBadRows = False,
+    timezone: Timezone = None,
 ) -> None:
     """An LSTM on each hour's largest magnitude (González, Yu and Telesca)."""
-    catalog = read(files, ReadOptions.of(column, day_first, skip_bad_rows)).catalog()
+    catalog = read(files, ReadOptions.of(column, day_first, skip_bad_rows, timezone)).catalog()
 
     from training.papers.lstm import reproduce
     from training.papers.lstm_report import report

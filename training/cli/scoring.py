@@ -9,7 +9,7 @@ from app.errors import InvalidInput
 from app.formats.options import ReadOptions
 from app.seismology.times import DAY_US, HOUR_US, YEAR_US, rounded_up, to_iso, to_us
 from app.terminal import read, time_option
-from app.terminal.options import Column, DayFirst, Files, SkipBadRows
+from app.terminal.options import Column, DayFirst, Files, SkipBadRows, Timezone
 from training.cli.options import Json, require_writable
 
 if TYPE_CHECKING:
@@ -44,12 +44,15 @@ def backtest(
     column: Column = None,
     day_first: DayFirst = None,
     skip_bad_rows: SkipBadRows = False,
+    timezone: Timezone = None,
 ) -> None:
     """Write the forecast that the service would have given on every hour of a period."""
     from training.evaluation.backtest import write_backtest
 
     require_writable(out, [Path(bundle), *files])
-    forecaster = _forecaster(bundle, files, ReadOptions.of(column, day_first, skip_bad_rows))
+    forecaster = _forecaster(
+        bundle, files, ReadOptions.of(column, day_first, skip_bad_rows, timezone)
+    )
     start, end = _period(forecaster, start, end, 1)
     model = model or forecaster.bundle.manifest.default_model
     rows = write_backtest(out, forecaster, start, end, hours, model)
@@ -73,6 +76,7 @@ def evaluate(
     column: Column = None,
     day_first: DayFirst = None,
     skip_bad_rows: SkipBadRows = False,
+    timezone: Timezone = None,
 ) -> None:
     """Score a bundle on a period, beside a constant rate, ETAS and repeating the last value."""
     from training.cli.summary import show_evaluation
@@ -80,7 +84,9 @@ def evaluate(
 
     if card:
         require_writable(card, [Path(bundle), *files])
-    forecaster = _forecaster(bundle, files, ReadOptions.of(column, day_first, skip_bad_rows))
+    forecaster = _forecaster(
+        bundle, files, ReadOptions.of(column, day_first, skip_bad_rows, timezone)
+    )
     result = skill.evaluate(forecaster, *_period(forecaster, start, end, hours), hours)
     if json:
         typer.echo(result.model_dump_json(indent=2))
