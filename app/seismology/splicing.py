@@ -28,6 +28,11 @@ class Spliced(Generic[Array]):
     def __init__(self, values: Array) -> None:
         self.values = self._buffer = values
 
+    def detach(self) -> None:
+        """Leave the views that were given out as they are, whatever is replaced from now on."""
+        self._buffer = cast(Array, self._buffer.copy())
+        self.values = cast(Array, self._buffer[: len(self.values)])
+
     def replace(self, unchanged: Unchanged, rows: Array) -> None:
         """Put `rows`, however many, between the unchanged ones."""
         head, tail = unchanged

@@ -1,6 +1,7 @@
 """What a forecast is about: the largest magnitude in a window of time."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,17 @@ HORIZONS_HOURS = (1, 3, 5, 24, 168)
 BATCH = 1024
 STEP = 0.5
 STEPS: Floats = STEP * np.arange(10.0)  # the thresholds, as magnitudes above Mc
+
+
+class Window(NamedTuple):
+    """`[start, start + hours)`."""
+
+    start_us: int
+    hours: int
+
+    @property
+    def end_us(self) -> int:
+        return self.start_us + self.hours * HOUR_US
 
 
 def thresholds(mc: float) -> Floats:

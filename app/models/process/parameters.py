@@ -1,0 +1,127 @@
+"""Every number that bears on a forecast. docs/model.md gives the equations that use them."""
+
+import math
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, model_validator
+
+Positive = Annotated[float, Field(gt=0, lt=1e9)]
+Bounded = Annotated[float, Field(ge=-20, le=20)]
+Exponent = Annotated[float, Field(gt=0, lt=3)]
+Rising = Annotated[tuple[Positive, ...], Field(min_length=2, max_length=64)]
+
+
+class Frozen(BaseModel, frozen=True, allow_inf_nan=False, extra="forbid"):
+    pass
+
+
+class Settings(Frozen, frozen=True):
+    """What is chosen and not fitted."""
+
+    # Earlier events are summed at these ages, from 4 seconds to 32 years.
+    ages_hours: Rising = tuple(2.0**k / 60 for k in range(-4, 25))
+    # An event's productivity is given at these ages, from a minute on. Past the last it is nil.
+    productivity_ages_hours: Rising = tuple(16.0**k / 60 for k in range(6))
+    # And for aftershocks this far above Mc. From the last on, none is missed.
+    detection_excess: tuple[float, float, float] = (0.0, 1.0, 2.5)
+    background_memories_hours: tuple[Positive, Positive, Positive] = (720.0, 8766.0, 87_660.0)
+    # Before the record begins, this many hours are taken to have been ordinary.
+    prior_hours: Positive = 72.0
+    prior_events: Positive = 0.3
+    prior_hours_if_fitted: Positive = 720.0
+
+    magnitude_step: Annotated[float, Field(ge=0.1, le=1)] = 0.5
+    prior_b_value: Exponent = 1.0
+    corner_magnitude: Annotated[float, Field(ge=5, le=10)] = 8.9
+    # A long memory corrects the Gutenberg-Richter law, and a short one corrects the long one.
+    magnitude_memories_hours: tuple[Positive, Positive] = (87_660.0, 4383.0)
+    magnitude_prior_events: tuple[Positive, Positive] = (40.0, 100.0)
+    crowding_exponent: Annotated[float, Field(ge=0, le=1)] = 0.4
+
+    neighbours: Annotated[int, Field(ge=1, le=65_536)] = 2048
+    predecessors: Annotated[int, Field(ge=1, le=64)] = 5
+    radii_km: Rising = (0.5, 2.0, 8.0, 32.0, 128.0)
+    spans_hours: tuple[Positive, Positive, Positive, Positive] = (1.0, 24.0, 720.0, 87_660.0)
+    largest_correction: Positive = 4.0  # of a logarithm, by the network
+    largest_family: Annotated[float, Field(gt=0, le=1e5)] = 20_000.0
+
+    @model_validator(mode="after")
+    def _lists_rise(self) -> Self:
+        for name in "ages_hours", "productivity_ages_hours", "detection_excess", "radii_km":
+            if (np.diff(getattr(self, name)) <= 0).any():
+                raise ValueError(f"{name} must rise")
+        return self
+
+
+class Parameters(Frozen, frozen=True):
+    """Triples are for small, middling and large aftershocks: see `Settings.detection_excess`.
+
+    An event's size is its magnitude above Mc, measured by how rare it is in its region.
+    """
+
+    settings: Settings = Settings()
+
+    productivity: tuple[Positive, Positive, Positive] = (0.012, 0.01, 0.008)
+    alpha: tuple[Exponent, Exponent, Exponent] = (0.75, 0.85, 0.95)  # per unit of size, base 10
+    alpha_loss: Bounded = 0.15  # by the last age: a sequence's own events take over from its start
+    c_hours: tuple[Positive, Positive, Positive] = (0.1, 0.05, 0.03)
+    p: tuple[Exponent, Exponent, Exponent] = (0.98, 1.02, 1.05)
+    half_depth_km: Positive = 90.0  # at which an event triggers half as much
+
+    event_variance: Positive = 1.5  # of one event's productivity, over its square
+    shared_variance: Positive = 0.15  # likewise of all sequences together, over a day
+    background_variance: Positive = 0.03
+    variance_growth: Bounded = 0.0  # as a power of the window's length
+
+    background: tuple[Positive, Positive, Positive] = (0.7, 0.7, 0.7)  # a lone event's share in it
+    declustering: Exponent = 1.0
+    memory_weights: tuple[Positive, Positive, Positive] = (0.2, 0.5, 0.3)
+    map_memory_hours: Positive = 8766.0
+    map_memory_decay: Exponent = 0.5
+    uniform_share: Positive = 0.003
+    uniform_events: Positive = 2.0
+
+    width_km: Positive = 2.5  # of the aftershocks of an M4, where Mc is 3
+    width_growth: Bounded = 0.4  # per magnitude
+    width_by_mc: Bounded = 0.4  # catalogs of larger events are located less well
+    tail: Positive = 0.8  # q - 1
+    background_width_km: Positive = 8.0
+    background_width_by_mc: Bounded = 0.5
+    background_tail: Positive = 0.6
+
+    family_productivity: Positive = 0.015  # of the events that are yet to come
+    family_alpha: Annotated[float, Field(gt=0, le=1)] = 0.75
+    family_c_hours: Positive = 0.05
+    family_p: Exponent = 1.02
+
+    def values(self) -> dict[str, Any]:
+        """What is fitted, by name."""
+        return {name: np.array(value) for name, value in self if name != "settings"}
+
+    def described(self) -> list[tuple[str, str]]:
+        """The main parameters as labels and values, for people."""
+
+        def listed(values: tuple[float, ...]) -> str:
+            return ", ".join(f"{value:.3g}" for value in values)
+
+        return [
+            ("Aftershock sizes, above Mc", listed(self.settings.detection_excess)),
+            ("Productivity k, at each size", listed(self.productivity)),
+            ("Its exponent alpha, base 10", listed(self.alpha)),
+            ("Omori c, hours", listed(self.c_hours)),
+            ("Omori p", listed(self.p)),
+            ("Depth that halves triggering, km", f"{self.half_depth_km:.3g}"),
+            ("Kernel width d of an M4 at Mc 3, km", f"{self.width_km:.3g}"),
+            ("Its growth gamma, per magnitude", f"{self.width_growth:.3g}"),
+            ("Kernel exponent q", f"{1 + self.tail:.3g}"),
+            ("Background smoothing at Mc 3, km", f"{self.background_width_km:.3g}"),
+        ]
+
+
+def from_temporal_etas(k: float, c_hours: float, p: float, alpha: float) -> Parameters:
+    """Large aftershocks as in `k * exp(alpha * (m - Mc)) * (t + c) ** -p`; the rest is generic."""
+    generic = Parameters()
+    fitted = {"productivity": k, "c_hours": c_hours, "p": p, "alpha": alpha / math.log(10)}
+    changed = {name: (*getattr(generic, name)[:2], value) for name, value in fitted.items()}
+    return Parameters.model_validate(dict(generic) | changed)
