@@ -109,7 +109,8 @@ class Coverage:
         """Observed time since the first event, at moments that are no later than `heard_us`."""
         if not len(self._time_us):
             return np.zeros_like(moments_us)
-        return np.maximum(moments_us - self._time_us[0], 0) - self.lost_us(moments_us, heard_us)
+        elapsed_us = np.maximum(moments_us - self._time_us[0], 0)
+        return np.asarray(elapsed_us - self.lost_us(moments_us, heard_us))
 
     def lost_us(self, moments_us: Ints, heard_us: Ints | None = None) -> Ints:
         """The time in gaps before each moment, counting only those that had ended by `heard_us`."""

@@ -48,7 +48,7 @@ class Grid:
         if rows * columns > MAX_CELLS or rows > MAX_ROWS:
             raise InvalidInput(
                 f"cell_degrees: {cell:g} gives {rows * columns:,} cells in {rows:,} rows here; the "
-                f"limits are {MAX_CELLS:,} and {MAX_ROWS:,}. Ask for larger cells, such as {usual:g}."
+                f"limits are {MAX_CELLS:,} and {MAX_ROWS:,}. Ask for larger cells, as {usual:g}."
             )
         return cls(area, cell, round(column * cell, 9), round(row * cell, 9), rows, columns)
 

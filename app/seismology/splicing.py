@@ -30,7 +30,7 @@ class Spliced(Generic[Array]):
 
     def detach(self) -> None:
         """Leave the views that were given out as they are, whatever is replaced from now on."""
-        self._buffer = cast(Array, self._buffer.copy())
+        self._buffer = self._buffer.copy()
         self.values = cast(Array, self._buffer[: len(self.values)])
 
     def replace(self, unchanged: Unchanged, rows: Array) -> None:

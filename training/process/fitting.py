@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import nn
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.optim.swa_utils import AveragedModel
 
 from app.errors import InvalidInput
 from app.models.process import Parameters, Process
@@ -175,7 +175,7 @@ def _train(
     rng: Generator,
     rates: tuple[float, float],
 ) -> Iterator[Learner]:
-    """Adam, at `rates` for the parameters and the network. Gives the running mean after each round."""
+    """Adam, at `rates` for the parameters and the network. Gives the running mean by round."""
     groups = [{"params": list(learner.raw.values()), "lr": rates[0], "weight_decay": 0.0}]
     if learner.network:
         groups.append(
@@ -186,7 +186,8 @@ def _train(
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / 20, 1.05 - step / steps)
     )
-    averaged = AveragedModel(learner, multi_avg_fn=get_ema_multi_avg_fn(1 - min(10 / steps, 1)))
+    recent = min(10 / steps, 1)
+    averaged = AveragedModel(learner, avg_fn=lambda mean, new, _: mean + recent * (new - mean))
     for step in range(1, steps + 1):
         optimiser.zero_grad()
         learner(draw(), rng).backward()

@@ -22,7 +22,8 @@ class _SumsByAge(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None, None]:
-        spread = _spread_back(*context.times, gradients[0].contiguous().numpy())
+        time_us, ages_us, at_us = context.times
+        spread = _spread_back(time_us, ages_us, at_us, gradients[0].contiguous().numpy())
         return torch.from_numpy(spread), None, None, None
 
 

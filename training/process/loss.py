@@ -65,8 +65,8 @@ def losses(
         return _window_losses(equations, rates, windows, rng) * torch.tensor(windows.weight)
 
     past = past_of(windows := Windows.joined(regional))
-    by_kind = scored(windows, past, equations.background(past)).split(
-        [len(w.hours) for w in regional]
+    by_kind = torch.split(
+        scored(windows, past, equations.background(past)), [len(w.hours) for w in regional]
     )
 
     whole = past_of(windows := Windows.joined(list(local)))
@@ -124,4 +124,4 @@ def _window_losses(equations: Equations, rates: Rates, windows: Windows, rng: Ge
     none = (1 - kept) ** counts.gather(1, levels)
     counting = none * torch.log(1 - left + 1e-6) + (1 - none) * torch.log(left + 1e-9)
     logs = torch.log(torch.cat([largest, large], dim=1).clip(0) + 1e-7).sum(dim=1)
-    return -logs - (counting * (kept < 1)).mean(dim=1) * 2
+    return torch.as_tensor(-logs - 2 * (counting * (kept < 1)).mean(dim=1))

@@ -79,12 +79,12 @@ def _sample(
         [by_age.mean(axis=2) @ typical, weights[:, columns.background].mean(axis=1)]
     )
     area_km2, time_us = marks.width_km.detach().numpy().T ** 2, stretch.catalog.time_us
-    singles = (
+    position, power, area = (
         np.ascontiguousarray(a, np.float32) for a in (stretch.position_km.T, strength, area_km2)
     )
     offsets = np.stack([windows.hours / 2 + 0.02, np.full(len(rows), 3 * 8766.0)], axis=1)
     moments = time_us / HOUR_US, time_us.searchsorted(windows.known_us), windows.known_us / HOUR_US
-    return _systematic(*singles, *moments, offsets, rows, rng.random((len(rows), 2)))
+    return _systematic(position, power, area, *moments, offsets, rows, rng.random((len(rows), 2)))
 
 
 @compiled_sums

@@ -1,7 +1,7 @@
-"""Stretches of catalogs to learn from: as they are, and at other thresholds and in smaller areas."""
+"""Catalogs to learn from: as they are, and at other thresholds and in smaller areas."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -53,7 +53,7 @@ def variations(catalogs: Mapping[str, Catalog], rng: Generator) -> Iterator[Samp
         catalog = recent[name]
         if rng.random() < 0.5:
             catalog = _around_an_event(catalog, rng)
-        end = int(rng.integers(len(catalog) // 2, 1.3 * len(catalog)))
+        end = int(rng.integers(len(catalog) // 2, len(catalog) * 4 // 3))
         catalog = catalog[:end]
         mc = round(_completeness(catalog[-MAX_EVENTS // 4 :]) + rng.choice(RAISED), 1)
         mc = max(mc, _completeness(catalog[-MAX_EVENTS // 4 :], least=True))
@@ -63,7 +63,7 @@ def variations(catalogs: Mapping[str, Catalog], rng: Generator) -> Iterator[Samp
         if rng.random() < 0.1:
             catalog = catalog[int(catalog.magnitude[: -MIN_EVENTS // 2].argmax()) :]
         if rng.random() < 0.25:
-            catalog = Catalog(*catalog.columns[:3], np.nan * catalog.depth_km, catalog.magnitude)
+            catalog = replace(catalog, depth_km=np.nan * catalog.depth_km)
         yield _sample(name, catalog, mc, int(catalog.time_us[0]))
 
 
@@ -75,7 +75,7 @@ def unrounded(catalog: Catalog, rng: Generator) -> Catalog:
         is_round = (np.abs(places / degrees - np.round(places / degrees)) < 1e-6).all(axis=0)
         step[is_round] = degrees
     latitude, longitude = places + step * rng.uniform(-0.5, 0.5, places.shape)
-    return Catalog(catalog.time_us, latitude, longitude, catalog.depth_km, catalog.magnitude)
+    return replace(catalog, latitude=latitude, longitude=longitude)
 
 
 def _recent(catalogs: Mapping[str, Catalog]) -> dict[str, Catalog]:

@@ -48,7 +48,7 @@ class Stretch:
         return cls(catalog, sample.mc, sample.area.km2, sample.start_us, sample.end_us, *read)
 
     def part(self, start_us: int, end_us: int, events: int) -> Self:
-        """The last `events` before `end_us`. Where history is dropped, a quarter stands in for it."""
+        """The last `events` before `end_us`. If earlier ones go, a quarter serves as history."""
         end = int(self.catalog.time_us.searchsorted(end_us))
         rows = slice(first := max(end - events, 0), end)
         if first:
@@ -89,7 +89,7 @@ class Drawer:
         Their weights make the score one per hour that had an event.
         """
         stretch, rng = self._stretch, self._rng
-        first_us = stretch.start_us + rng.integers(HOUR_US)
+        first_us = stretch.start_us + int(rng.integers(HOUR_US))
         largest = np.zeros(max((stretch.end_us - first_us) // HOUR_US, 0) + 1, np.int64)
         rows = np.flatnonzero(stretch.catalog.time_us >= first_us)
         np.maximum.at(

@@ -33,8 +33,8 @@ def count_quantiles(equations: Equations, rates: Rates, counted: Floats, levels:
         counts, below = _distribution(equations, rates, counted[:, column, None], levels.max())
         small = below[:EXACT].searchsorted(levels)
         # A count's logarithm is nearly linear in its normal score.
-        scores = [np.interp(chances, _LEVELS, _SCORES) for chances in (levels, below)]
-        large = np.exp(np.interp(*scores, np.log(counts + 0.5))) - 0.5
+        wanted, scores = (np.interp(chances, _LEVELS, _SCORES) for chances in (levels, below))
+        large = np.exp(np.interp(wanted, scores, np.log(counts + 0.5))) - 0.5
         quantiles[column] = np.where(small < EXACT, small, np.ceil(large))
     return quantiles
 

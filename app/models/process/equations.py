@@ -61,7 +61,7 @@ class Columns(NamedTuple):
         """How many numbers the network gives for each event."""
         return self.normal + 4
 
-    def by_column(self, shares: Floats) -> Floats:
+    def by_column(self, shares: Array) -> Array:
         """What is left of each weight with a share of each of an event's two kernels."""
         aftershocks, background = shares.T
         widths = np.diff([0, self.variance.start, self.background.start, self.normal + 1])

@@ -67,7 +67,7 @@ class Knowledge:
             )
         sources, columns = self.sources, self.equations.columns
         whole = kernels.shares_in_circle(circle, sources.position_km, sources.kernels)
-        # Of a circle that is partly outside, a far source reaches the covered share, a near one all.
+        # Of a circle partly outside, a far source reaches the covered share, and a near one all.
         shares = np.minimum(whole * (covered / sources.inside + (1 - covered) * whole), 1)
         weights = columns.by_column(shares.astype(np.float32)) * sources.weights
         no_blocks, moments_us = np.empty((0, 2, 0)), np.array([self.moment_us])
@@ -197,8 +197,9 @@ class Forecast:
         is_swarm = share >= 2 * DRIVER_SHARE and (days < 7).sum() >= SWARM_EVENTS
         if share < DRIVER_SHARE or not (is_swarm or magnitude >= min(self.mc + DRIVER_EXCESS, 6)):
             return None
-        place = (float(c[lead]) for c in (recent.latitude, recent.longitude, recent.depth_km))
-        return Driver(int(recent.time_us[lead]), *place, magnitude, share)
+        place = float(recent.latitude[lead]), float(recent.longitude[lead])
+        depth_km = float(recent.depth_km[lead])
+        return Driver(int(recent.time_us[lead]), *place, depth_km, magnitude, share)
 
     def map(self, grid: Grid, magnitudes: ArrayLike) -> Floats:
         """`(magnitudes, rows, columns)`: the events expected in each cell of the whole region."""
@@ -228,7 +229,7 @@ class Forecast:
         return float(total / (counts.sum() + even))
 
     def simulate(self, count: int, seed: int, magnitude: float) -> tuple[Ints, Catalog]:
-        """Catalogs of the whole region from `magnitude` up: each event's catalog, and the events."""
+        """Catalogs of the whole region from `magnitude` up: each event's catalog; the events."""
         whole, known = self._whole, self.knowledge
         by_size = [whole._sources(unit) for unit in np.eye(len(whole._bins))]
         origins = Origins(

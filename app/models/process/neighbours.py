@@ -23,11 +23,12 @@ def surroundings(
     settings: Settings, time_us: Ints, position_km: Floats, excess: Floats, first: int
 ) -> Surroundings:
     """For the events from `first` on. `excess` is the magnitude above the record's threshold."""
-    excess = excess.astype(np.float32)
     x, y, z = np.ascontiguousarray(position_km.T, np.float32)
-    scales = (np.array(each, np.float32) for each in (settings.radii_km, settings.spans_hours))
+    sizes, radii, spans = (
+        np.array(each, np.float32) for each in (excess, settings.radii_km, settings.spans_hours)
+    )
     limits = first, settings.neighbours, settings.predecessors
-    sums, predecessors = _scan(time_us / HOUR_US, x, y, z, excess, *scales, *limits)
+    sums, predecessors = _scan(time_us / HOUR_US, x, y, z, sizes, radii, spans, *limits)
     rows = np.arange(first, len(time_us))
     span_us = time_us[rows] - time_us[np.maximum(rows - settings.neighbours, 0)]
     return Surroundings(sums, predecessors, span_us / HOUR_US)

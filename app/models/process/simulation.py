@@ -93,14 +93,14 @@ def simulate(
     elapsed_us = (np.append(hours[shown], later) * HOUR_US).astype(np.int64)
     time_us = np.minimum(window.start_us + elapsed_us, window.end_us - 1)
     depth_km = np.append(origins.sources.depth_km, np.nan)[source[rows] // 2]
-    columns = time_us, latitude, longitude, depth_km, draw.magnitudes(all_bins, reaching, magnitude)
+    magnitudes = draw.magnitudes(all_bins, reaching, magnitude)
     order = np.lexsort([time_us, catalogs[rows]])
-    return catalogs[rows][order], Catalog(*(column[order] for column in columns))
+    return catalogs[rows][order], Catalog(time_us, latitude, longitude, depth_km, magnitudes)[order]
 
 
 @dataclass(frozen=True, eq=False)
 class _Draw:
-    """A place is `(5, events)`: its Gaussian's latitude, longitude and width, and two deviations."""
+    """Places are `(5, events)`: a Gaussian's latitude, longitude and width, and two deviations."""
 
     equations: Equations
     origins: Origins
@@ -108,7 +108,7 @@ class _Draw:
     rng: Generator
 
     def direct(self, bins: Ints) -> tuple[Ints, Floats]:
-        """For an event in each bin: its column of `Origins.counts`, and its hours into the window."""
+        """For an event in each bin: its column of `Origins.counts`, and its time in hours."""
         origins, v, rng = self.origins, self.equations.v, self.rng
         sizes = _choices_by_row((origins.bins * origins.counts.sum(axis=1)[:, None]).T, bins, rng)
         source = _choices_by_row(origins.counts, sizes, rng)

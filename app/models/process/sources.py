@@ -31,11 +31,10 @@ class Sources:
     longitude: Floats
     depth_km: Floats
     magnitude: Floats
-    position_km: Floats
-    tallies: Floats  # (events, 3), as `Frequencies.survival` takes them
     weights: Singles  # (events, columns)
     kernels: Ints  # (events, 2): of its aftershocks, and of its background
     inside: Floats  # (events, 2): each kernel's share in the region
+    position_km: Floats
 
     def __len__(self) -> int:
         return len(self.time_us)
@@ -113,15 +112,14 @@ class SourceTable:
 
     def first(self, rows: int, catalog: Catalog, cuts: Floats) -> Sources:
         """The first rows of the catalog. They stay as they are for as long as they are held."""
+        columns = [*self._columns, self.reader.position_km]
         if self._valid < min(rows, max(map(len, self._lent), default=0)):
-            for spliced in *self._columns, self.reader.position_km, self.reader.tallies:
+            for spliced in columns:
                 spliced.detach()
             self._lent.clear()
         while self._valid < rows:
             self._extend(catalog[: min(self._valid + AT_ONCE, rows)], cuts)
-        columns = [spliced.values[:rows] for spliced in self._columns]
-        read = self.reader.position_km.values[:rows], self.reader.tallies.values[:rows]
-        sources = Sources(*columns[:5], *read, *columns[5:])
+        sources = Sources(*(spliced.values[:rows] for spliced in columns))
         self._lent.add(sources)
         return sources
 

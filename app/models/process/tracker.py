@@ -118,7 +118,7 @@ class Tracker:
         self, starts_us: Ints, hours: ArrayLike, magnitudes: ArrayLike, *, delay_us: int = 0
     ) -> Series:
         """What `forecast` gives for many windows, if reports take `delay_us` to arrive."""
-        equations, parts = self._equations, []
+        equations, parts = self._equations, [np.empty((2, 0, np.size(magnitudes)))]
         lengths = np.broadcast_to(np.asarray(hours, float), starts_us.shape)
         for first in range(0, len(starts_us), BATCH):
             starts, spans = starts_us[first : first + BATCH], lengths[first : first + BATCH]
@@ -127,10 +127,9 @@ class Tracker:
             background = equations.background(past, self._per_hour)
             rates = equations.rates(past, self._mc, decay, background, spans)
             counted = bins_reaching(equations, past.survival, self._mc, magnitudes)
-            parts.append(
-                [equations.chance_of_any(rates, counted), equations.expected(rates, counted)]
-            )
-        return Series(*np.concatenate(parts or [np.empty((2, 0, np.size(magnitudes)))], axis=1))
+            found = equations.chance_of_any(rates, counted), equations.expected(rates, counted)
+            parts.append(np.array(found))
+        return Series(*np.concatenate(parts, axis=1))
 
     def b_value(self, at_us: int) -> float:
         """The slope of the magnitude distribution from Mc + 0.5 to Mc + 2.5."""
@@ -166,7 +165,7 @@ class Tracker:
 def observation(
     equations: Equations, coverage: Coverage, moments_us: Ints, heard_us: Ints
 ) -> tuple[Floats, Floats]:
-    """`Past.observed_hours` and `Past.productivity_ages`. Time after `heard_us` was not observed."""
+    """`Past.observed_hours` and `Past.productivity_ages`, if nothing after `heard_us` was seen."""
     then_us = moments_us[:, None] - np.append(0, equations.ages_us)
     heard = np.minimum(then_us, heard_us[:, None]), moments_us[:, None]
     observed_hours = -np.diff(coverage.clock_us(*heard)) / HOUR_US
