@@ -22,8 +22,9 @@ log = logging.getLogger(__name__)
 
 
 def standard_jobs(service: Service) -> list[Job]:
-    record = issuing.issue_due, watching.watch, deliveries.deliver
-    return [*polling.jobs(service), *(Job(run, pause_s=0.5, eager=True) for run in record)]
+    urgent = issuing.issue_next_hour, watching.watch, deliveries.deliver
+    eager = (Job(run, pause_s=0.5, eager=True) for run in urgent)
+    return [*polling.jobs(service), *eager, Job(issuing.issue_longer, pause_s=0.5)]
 
 
 @contextmanager

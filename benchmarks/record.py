@@ -21,7 +21,7 @@ from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, HOUR_US, SECOND_US, YEAR_US, to_iso
 from app.service import open_service
 from app.settings import Settings
-from app.track_record.issuing import issue_due
+from app.track_record.issuing import issue_next_hour
 from benchmarks.harness import Row, timed
 
 NOW_US = 55 * YEAR_US
@@ -30,8 +30,8 @@ REGIONS = 10
 _HOURS = "WITH RECURSIVE back(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM back WHERE n < :hours) "
 _REPEAT = (
     "INSERT INTO forecast_figures SELECT region, start_us - n * :hour, sequence - n * :regions,"
-    " issued_us - n * :hour, trigger, bundle_id, status, rules, numbers"
-    " FROM forecast_figures CROSS JOIN back",
+    " hours, latitude, longitude, radius_km, issued_us - n * :hour, version, trigger, event_id,"
+    " bundle_id, mc, status, rules, models, numbers FROM forecast_figures CROSS JOIN back",
     "INSERT INTO forecasts SELECT sequence - n * :regions, region, document"
     " FROM back, (SELECT * FROM forecasts WHERE region = 'r0') ORDER BY 1",
 )
@@ -58,7 +58,7 @@ def _fill(service, years):
         write.version += REGIONS * hours  # room for the earlier records' ids
     for number in range(REGIONS):
         activation.activate(service, f"r{number}", bundle)
-    issue_due(service)
+    issue_next_hour(service)
     with service.database.write() as write:
         values = {"hours": hours, "hour": HOUR_US, "regions": REGIONS}
         for statement in _REPEAT:
@@ -98,8 +98,8 @@ def _measure(service, client, clock, hours):
 
     def next_hour():
         clock.now_us += HOUR_US - clock.now_us % HOUR_US
-        issue_due(service)
+        issue_next_hour(service)
 
     yield "Issuing an hour's ten records", timed(next_hour)[0]
     assert len(client.get(f"/v1/forecasts?start={to_iso(clock())}").json()["forecasts"]) == REGIONS
-    yield "Finding that nothing is due", timed(lambda: issue_due(service))[0]
+    yield "Finding that nothing is due", timed(lambda: issue_next_hour(service))[0]

@@ -4,15 +4,13 @@ import logging
 import random
 import secrets
 import threading
-from typing import Any
-
-import orjson
 
 from app.alerts import store, webhooks
+from app.alerts.payloads import Message
 from app.alerts.store import Delivery, Subscription
 from app.database.connections import Write
 from app.errors import Unavailable
-from app.seismology.times import SECOND_US, to_iso
+from app.seismology.times import SECOND_US, to_us
 from app.service import Service
 
 RETRY_SECONDS = (2, 5, 15, 60, 300, 1800, 7200, 18_000, 36_000, 86_400)
@@ -24,14 +22,16 @@ GONE = 410
 log = logging.getLogger(__name__)
 
 
-def enqueue(
-    write: Write, to: Subscription, kind: str, data: dict[str, Any], now_us: int
-) -> Delivery:
-    body = orjson.dumps({"type": kind, "timestamp": to_iso(now_us), "data": data}).decode()
-    name = "msg_" + secrets.token_hex(12)
-    delivery = Delivery(name, to.id, body, write.now_us, "pending", 0, now_us, None)
-    store.add_delivery(write, delivery)
-    return delivery
+def new(to: Subscription, message: Message) -> Delivery:
+    """Due at the message's timestamp, once it is stored."""
+    name, now_us = "msg_" + secrets.token_hex(12), to_us(message.timestamp)
+    body = message.model_dump_json()
+    return Delivery(name, to.id, body, now_us, "pending", 0, now_us, None, now_us)
+
+
+def call_off(write: Write, name: str) -> None:
+    """No retry may bring an alert after its retraction."""
+    store.update_delivery(write, name, status="failed", due_us=None, result="retracted")
 
 
 def deliver(service: Service) -> list[threading.Thread]:
@@ -41,9 +41,12 @@ def deliver(service: Service) -> list[threading.Thread]:
             return []
     senders = []
     with service.database.write(only_events=True) as write:
-        for due in store.due(write.connection, write.now_us, AT_ONCE):
-            lease = {"attempts": due.attempts + 1, "due_us": write.now_us + LEASE_US}
-            store.update_delivery(write, due.id, status="sending", **lease)
+        now_us = service.clock()
+        for due in store.due(write.connection, now_us, AT_ONCE):
+            lease = {"due_us": now_us + LEASE_US, "scheduled_us": now_us}
+            store.update_delivery(
+                write, due.id, status="sending", attempts=due.attempts + 1, **lease
+            )
             call = service, store.subscription(write.connection, due.subscription_id), due
             senders.append(threading.Thread(target=_attempt, args=call, daemon=True))
     for sender in senders:
@@ -56,9 +59,10 @@ def _attempt(service: Service, to: Subscription, delivery: Delivery) -> None:
     attempt = webhooks.send(to.url, to.secret, delivery.id, delivery.body, allowed)
     try:
         with service.database.write(only_events=True) as write:
-            status, due_us = _next(attempt, delivery.attempts, write.now_us)
-            result = attempt.result
-            store.update_delivery(write, delivery.id, status=status, due_us=due_us, result=result)
+            now_us, result = service.clock(), attempt.result
+            status, due_us = _next(attempt, delivery.attempts, now_us)
+            times = {"due_us": due_us, "scheduled_us": now_us}
+            store.update_delivery(write, delivery.id, status=status, result=result, **times)
             if attempt.status == GONE:
                 store.disable_subscription(write, to.id)
     except Unavailable as error:

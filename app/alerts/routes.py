@@ -4,13 +4,15 @@ from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 import orjson
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Depends, Header, Path
 from pydantic import BaseModel, Field
 
 from app.alerts import subscriptions
+from app.alerts.conditions import Condition
 from app.alerts.crossings import Phase
+from app.alerts.payloads import AlertMessage, RetractionMessage, TrialMessage
+from app.alerts.state import State
 from app.alerts.store import Delivery, Subscription
-from app.alerts.subscriptions import Condition
 from app.formats.event import NO_NUL
 from app.http.dependencies import Limit, Served
 from app.seismology.times import to_datetime
@@ -33,7 +35,18 @@ class SubscriptionRequest(BaseModel):
                 {
                     "condition": {"magnitude": 4, "probability": 0.1},
                     "url": "https://example.org/quakecast",
-                }
+                },
+                {
+                    "condition": {
+                        "magnitude": 5,
+                        "probability": 0.02,
+                        "hours": 24,
+                        "latitude": 42.56,
+                        "longitude": 13.34,
+                        "radius_km": 30,
+                    },
+                    "url": "https://example.org/dam",
+                },
             ]
         },
     }
@@ -54,6 +67,7 @@ class SubscriptionAnswer(BaseModel):
             subscription._asdict()
             | {
                 "condition": orjson.loads(subscription.condition),
+                "phase": State.model_validate_json(subscription.state).crossing.phase,
                 "created_at": to_datetime(subscription.created_us),
                 "problem": subscriptions.problem(service, subscription),
             }
@@ -89,7 +103,13 @@ class Deliveries(BaseModel):
 
 @router.post("/v1/subscriptions", status_code=201)
 def subscribe(service: Served, request: SubscriptionRequest) -> NewSubscription:
-    """Have a webhook called each time that a condition on the next hour turns true."""
+    """Have a webhook called when a chance rises above a level, or a rule fires.
+
+    A subscription's `phase` is `armed` while the condition is false: an alert follows when it
+    turns true. It is `held` if the condition is true but no recent event made it so: an alert
+    follows the next event. It is `fired` after an alert: another follows only if the chance rises
+    well above what was told. Under **Webhooks**, below, is what arrives and how to verify it.
+    """
     created = subscriptions.subscribe(service, request.region, request.condition, request.url)
     return NewSubscription.of(service, created)
 
@@ -124,3 +144,40 @@ def list_deliveries(service: Served, id: SubscriptionId, limit: Limit = 100) -> 
     """The latest deliveries, newest first."""
     found = subscriptions.latest_deliveries(service, id, limit)
     return Deliveries(deliveries=[DeliveryAnswer.of(each) for each in found])
+
+
+def _signed(
+    webhook_id: Annotated[str, Header(description="The same in every attempt: drop repeats.")],
+    webhook_timestamp: Annotated[int, Header(description="Of this attempt, in Unix seconds.")],
+    webhook_signature: Annotated[str, Header(description="`v1,` and the signature in base64.")],
+) -> None:
+    """The headers of Standard Webhooks."""
+
+
+# Never served: these describe, in the API's reference, the calls that subscribers receive.
+calls = APIRouter(
+    tags=["Alerts"],
+    dependencies=[Depends(_signed)],
+    responses={410: {"description": "Ends the subscription's deliveries."}},
+)
+
+
+@calls.post("forecast.alert", status_code=204, response_description="Any 2xx is success.")
+def alert(message: AlertMessage) -> None:
+    """A condition has turned true, or its chance has risen well above what was last told.
+
+    To verify a delivery, decode the part of the subscription's `secret` after `whsec_` from base64.
+    With that key, compute the HMAC-SHA256 of `{webhook-id}.{webhook-timestamp}.{body}`, and compare
+    its base64 with the signature. Refuse a timestamp that is over five minutes off. In Python,
+    `standardwebhooks.Webhook(secret).verify(body, headers)` does all of this.
+    """
+
+
+@calls.post("forecast.retraction", status_code=204, response_description="Any 2xx is success.")
+def retraction(message: RetractionMessage) -> None:
+    """The event behind an alert was withdrawn or much revised. It is not an all-clear."""
+
+
+@calls.post("test", status_code=204, response_description="Any 2xx is success.")
+def trial(message: TrialMessage) -> None:
+    """Sent on request, to try a receiver out."""

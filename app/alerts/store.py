@@ -6,6 +6,9 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from app.database.connections import Write, metadata
+from app.seismology.times import SECOND_US
+
+CLOCK_SLACK_US = 5 * SECOND_US
 
 subscriptions = sa.Table(
     "subscriptions",
@@ -18,9 +21,8 @@ subscriptions = sa.Table(
     sa.Column("created_us", sa.BigInteger, nullable=False),
     sa.Column("enabled", sa.Boolean, nullable=False),
     sa.Column("version", sa.BigInteger, nullable=False),  # the last commit that it was judged on
-    sa.Column("phase", sa.Text, nullable=False),
-    sa.Column("rearm_below", sa.Double, nullable=False),
-    sa.Column("false_since_us", sa.BigInteger),
+    sa.Column("rule", sa.Text),  # JSON: the rule that the condition's id named on subscribing
+    sa.Column("state", sa.Text, nullable=False, server_default=""),  # JSON
 )
 
 deliveries = sa.Table(
@@ -40,6 +42,7 @@ deliveries = sa.Table(
     sa.Column("attempts", sa.Integer, nullable=False),
     sa.Column("due_us", sa.BigInteger, index=True),  # null once delivered or given up
     sa.Column("result", sa.Text),
+    sa.Column("scheduled_us", sa.BigInteger),  # the clock's time when `due_us` was set
 )
 
 
@@ -52,9 +55,8 @@ class Subscription(NamedTuple):
     created_us: int
     enabled: bool
     version: int
-    phase: str
-    rearm_below: float
-    false_since_us: int | None
+    rule: str | None
+    state: str
 
 
 class Delivery(NamedTuple):
@@ -66,6 +68,7 @@ class Delivery(NamedTuple):
     attempts: int
     due_us: int | None
     result: str | None
+    scheduled_us: int | None
 
 
 def all_subscriptions(connection: Connection) -> list[Subscription]:
@@ -82,11 +85,12 @@ def add_subscription(write: Write, new: Subscription) -> None:
     write.connection.execute(subscriptions.insert(), new._asdict())
 
 
-def update_subscription(write: Write, known: Subscription, **values: Any) -> bool:
+def update_subscription(write: Write, known: Subscription, state: str, version: int) -> bool:
     """False if it was removed, or judged by another process, since `known` was read."""
     c = subscriptions.c
-    same = (c.id == known.id, c.version == known.version, c.phase == known.phase)
-    return bool(write.connection.execute(subscriptions.update().where(*same), values).rowcount)
+    same = (c.id == known.id, c.version == known.version, c.state == known.state)
+    update = subscriptions.update().where(*same).values(state=state, version=version)
+    return bool(write.connection.execute(update).rowcount)
 
 
 def remove_subscription(write: Write, name: str) -> None:
@@ -102,7 +106,11 @@ def disable_subscription(write: Write, name: str) -> None:
 
 
 def add_delivery(write: Write, new: Delivery) -> None:
-    write.connection.execute(deliveries.insert(), new._asdict())
+    """Those of one transaction keep their order, a microsecond apart."""
+    c = deliveries.c
+    query = sa.select(sa.func.max(c.created_us)).where(c.subscription_id == new.subscription_id)
+    created_us = max(new.created_us, (write.connection.scalar(query) or 0) + 1)
+    write.connection.execute(deliveries.insert(), new._replace(created_us=created_us)._asdict())
 
 
 def update_delivery(write: Write, name: str, **values: Any) -> None:
@@ -112,12 +120,17 @@ def update_delivery(write: Write, name: str, **values: Any) -> None:
 
 
 def due(connection: Connection, now_us: int, at_once: int) -> list[Delivery]:
-    """The longest overdue deliveries, as many as bring those under way up to `at_once`."""
+    """The longest overdue deliveries, as many as bring those under way up to `at_once`.
+
+    One whose time was set by a clock that has since gone back is due as well.
+    """
     c = deliveries.c
-    under_way = sa.select(sa.func.count()).where(c.due_us > now_us, c.status == "sending")
+    is_due = (c.due_us <= now_us) | (c.scheduled_us > now_us + CLOCK_SLACK_US)
+    under_way = sa.select(sa.func.count()).where(c.due_us > now_us, c.status == "sending", ~is_due)
     room = max(0, at_once - connection.execute(under_way).scalar_one())
-    query = sa.select(deliveries).where(c.due_us <= now_us).order_by(c.due_us).limit(room)
-    return [Delivery(*row) for row in connection.execute(query)]
+    query = sa.select(deliveries).where(c.due_us > -(2**62), is_due)  # the bound picks the index
+    rows = connection.execute(query.order_by(c.due_us, c.created_us).limit(room))
+    return [Delivery(*row) for row in rows]
 
 
 def deliveries_of(connection: Connection, name: str, limit: int) -> list[Delivery]:

@@ -1,61 +1,32 @@
-"""Subscriptions: a region, a condition on its next-hour forecast, and a webhook to call."""
+"""Subscriptions: a region, a condition on its forecast, and a webhook to call."""
 
 import secrets
-from dataclasses import asdict
-from typing import Self
+from functools import lru_cache
 
-from pydantic import BaseModel, Field, model_validator
+import orjson
 
 from app.alerts import deliveries, store, webhooks
-from app.alerts.crossings import Crossing
+from app.alerts.conditions import CLASSES, Condition, statement
+from app.alerts.payloads import Subject, TrialMessage
+from app.alerts.state import State
 from app.alerts.store import Delivery, Subscription
 from app.errors import Conflict, InvalidInput, NotFound, NotReady
-from app.models.rules import Rule
 from app.regions import registry
 from app.regions.record import RegionRecord
+from app.seismology.area import Area, Circle
+from app.seismology.times import to_datetime
 from app.service import Service
+from app.track_record.terms import terms
 
 MAX_SUBSCRIPTIONS = 1000
 
 
-class Condition(BaseModel, extra="forbid", allow_inf_nan=False):
-    """Either `magnitude` and `probability`, or `rule`."""
-
-    magnitude: float | None = Field(None, le=10, description="P(M >= this) in the next hour...")
-    probability: float | None = Field(None, gt=0, lt=1, description="...rises above this.")
-    rule: str | None = Field(
-        None,
-        description="A rule's id; or `small`, `medium`, `large` or `any` for any such "
-        "next-hour rule, which still means the same after a refit.",
-    )
-
-    @model_validator(mode="after")
-    def _is_of_one_kind(self) -> Self:
-        given = [value is not None for value in (self.magnitude, self.probability, self.rule)]
-        if given not in ([True, True, False], [False, False, True]):
-            raise ValueError("give either magnitude and probability, or rule")
-        return self
-
-    def names(self, rule: Rule) -> bool:
-        by_class = rule.kind == "next_hour" and self.rule in ("any", rule.magnitude_class)
-        return by_class or self.rule == rule.id
-
-    def problem(self, service: Service, region: RegionRecord) -> str | None:
-        """Why this region cannot judge the condition."""
-        if self.magnitude is not None and region.has_mc and self.magnitude < region.mc:
-            return f"magnitude: the region is forecast from M{region.mc:g} up"
-        if self.rule is None:
-            return None
-        able = [rule for rule in registry.models(service, region).rules if rule.qualifies]
-        if not any(map(self.names, able)):
-            ids = ", ".join(rule.id for rule in able) or "none"
-            return f"rule: {self.rule!r} names no rule that can fire; those that can: {ids}"
-        return None
-
-
 def subscribe(service: Service, region: str | None, condition: Condition, url: str) -> Subscription:
-    record = registry.find(service, region)
-    if problem := condition.problem(service, record):
+    record, rule = registry.find(service, region), None
+    if condition.rule not in (None, *CLASSES):
+        named = (each for each in terms(service, record).rules if each.id == condition.rule)
+        rule = next((orjson.dumps(statement(each)).decode() for each in named), None)
+    if problem := why_not(service, record, condition, rule):
         raise InvalidInput(f"condition.{problem}")
     webhooks.checked_addresses(url, service.settings.webhook_allow)
     with service.database.write(only_events=True) as write:
@@ -70,7 +41,8 @@ def subscribe(service: Service, region: str | None, condition: Condition, url: s
             created_us=write.now_us,
             enabled=True,
             version=write.version,
-            **asdict(Crossing()),
+            rule=rule,
+            state=State().model_dump_json(),
         )
         store.add_subscription(write, subscription)
     return subscription
@@ -94,10 +66,11 @@ def unsubscribe(service: Service, name: str) -> None:
 
 
 def send_test(service: Service, name: str) -> Delivery:
+    message = TrialMessage(timestamp=to_datetime(service.clock()), data=Subject(subscription=name))
     with service.database.write(only_events=True) as write:
-        return deliveries.enqueue(
-            write, find(service, name), "test", {"subscription": name}, service.clock()
-        )
+        delivery = deliveries.new(find(service, name), message)
+        store.add_delivery(write, delivery)
+    return delivery
 
 
 def latest_deliveries(service: Service, name: str, limit: int) -> list[Delivery]:
@@ -114,6 +87,35 @@ def problem(service: Service, subscription: Subscription) -> str | None:
         return "the region has been removed"
     condition = Condition.model_validate_json(subscription.condition)
     try:
-        return condition.problem(service, record)
+        registry.models(service, record)
+        return why_not(service, record, condition, subscription.rule) or _waiting(record)
     except NotReady as error:
         return str(error)
+
+
+def why_not(
+    service: Service, region: RegionRecord, condition: Condition, rule: str | None
+) -> str | None:
+    """Why a region cannot judge a condition. `rule` is the one that its id named on subscribing."""
+    if condition.magnitude is not None and region.has_mc and condition.magnitude < region.mc:
+        return f"magnitude: the region is forecast from M{region.mc:g} up"
+    if (circle := condition.question[1]) and not _overlaps(region.area, circle):
+        return f"radius_km: the circle lies outside region {region.name!r}"
+    if condition.rule is None or (condition.rule in CLASSES and not region.has_mc):
+        return None
+    able, subscribed = terms(service, region).rules, orjson.loads(rule or "null")
+    if any(condition.names(each, subscribed) for each in able):
+        return None
+    if subscribed:
+        return f"rule: the region no longer has the rule that {condition.rule!r} named"
+    ids = ", ".join(each.id for each in able) or "none"
+    return f"rule: {condition.rule!r} names no rule that can fire; those that can: {ids}"
+
+
+def _waiting(region: RegionRecord) -> str | None:
+    return None if region.has_mc else "the region is still waiting for events to find its Mc from"
+
+
+@lru_cache(MAX_SUBSCRIPTIONS)
+def _overlaps(area: Area, circle: Circle) -> bool:
+    return area.share_of(circle) > 0

@@ -1,121 +1,192 @@
-"""Judging each subscription on the present forecast, and queuing an alert for each crossing."""
+"""Judging each subscription on the present forecast, and queuing its alerts and retractions."""
 
 from collections import defaultdict
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+import orjson
 
 from app.alerts import deliveries, store, subscriptions
-from app.alerts.crossings import Cause, Crossing, Phase
-from app.alerts.store import Subscription
-from app.alerts.subscriptions import Condition
-from app.events import arrivals
-from app.events import store as event_store
-from app.forecasts import answers, region_cache
-from app.models.bundle import Bundle
-from app.models.forecaster import Forecast
+from app.alerts.conditions import Condition
+from app.alerts.crossings import Cause, Crossing, Reading, Reason
+from app.alerts.payloads import Alert, AlertMessage, Retraction, RetractionMessage
+from app.alerts.situation import Situation
+from app.alerts.state import State, Told
+from app.alerts.store import Delivery, Subscription
+from app.jobs import each_apart
 from app.regions import registry
-from app.regions.record import RegionRecord
+from app.seismology.area import Circle
+from app.seismology.catalog import MAGNITUDE_TOLERANCE
+from app.seismology.times import SECOND_US, to_datetime
 from app.service import Service
-from app.track_record import issuing
+from app.track_record.grounds import Change, Changes
 
-BULK_REVISIONS = 2000  # more than this at once are taken for history without being read
+# With no news, a forecast other than the region's next hour is looked at again after this long.
+REVIEW_US = 30 * SECOND_US
+REVIEWS_AT_ONCE = 20
+STORED_AT_ONCE = 50  # so that the first alerts of many need not wait for the last
+
+_condition = lru_cache(subscriptions.MAX_SUBSCRIPTIONS)(Condition.model_validate_json)
+_state = lru_cache(2 * subscriptions.MAX_SUBSCRIPTIONS)(State.model_validate_json)
+
+
+class _Reviewed(dict[str, dict[tuple[int, Circle | None], int]]):
+    """By region, when the forecast for each window and circle was last judged."""
+
+
+@dataclass(frozen=True)
+class _Watch:
+    """A subscription with what has happened since it was last judged."""
+
+    stored: Subscription
+    condition: Condition
+    state: State
+    since: int
+    cause: Cause
+    retracted: dict[Told, Change]
+
+    @property
+    def has_news(self) -> bool:
+        return self.cause is not Cause.TIME or bool(self.retracted) or not self.state.changed_us
+
+
+class _Update(NamedTuple):
+    watch: _Watch
+    state: State
+    messages: Sequence[Delivery] = ()
 
 
 def watch(service: Service) -> None:
-    active, by_region = registry.ready(service), defaultdict(list)
+    ready, by_region = registry.ready(service), defaultdict(list)
     for subscription in subscriptions.every(service):
-        if subscription.enabled and subscription.region in active:
+        if subscription.enabled and subscription.region in ready:
             by_region[subscription.region].append(subscription)
-    for name, watching in by_region.items():
-        _watch_region(service, name, watching)
+    each_apart(partial(_watch_region, service, *each) for each in by_region.items())
 
 
-def _watch_region(service: Service, name: str, watching: list[Subscription]) -> None:
-    with region_cache.view(service, name) as region:
-        forecast = region.forecaster.forecast(answers.window_start(service))
-        answer = answers.forecast_answer(service, region, forecast)
-        bundle, version = region.bundle, region.version
-        record = region.record
-
-    def news(since: int) -> tuple[Cause, int]:
-        """What has happened since a version, and the version up to which that is dealt with."""
-        if recent := _recent_events(service, record, since, version):
-            # An event stamped by a fast clock stays news until the forecast has taken it in.
-            early = [event.sequence - 1 for event in recent if event.time_us >= forecast.start_us]
-            return Cause.RECENT_EVENT, min(early, default=version)
-        if record.sequence > since or _has_history_changed(service, record, since, version):
-            return Cause.HISTORY, version
-        return Cause.TIME, version
-
-    news_since = {since: news(since) for since in {each.version for each in watching}}
-    changed = []
-    for subscription in watching:
-        condition = Condition.model_validate_json(subscription.condition)
-        holds, probability, level = _reading(condition, forecast, bundle)
-        cause, judged = news_since[subscription.version]
-        before = Crossing(
-            Phase(subscription.phase), subscription.rearm_below, subscription.false_since_us
-        )
-        after = before.step(
-            holds=holds,
-            probability=probability,
-            level=level,
-            cause=Cause.HISTORY if cause is Cause.TIME and answer.data.status == "stale" else cause,
-            now_us=service.clock(),
-        )
-        if after != before or (cause is not Cause.TIME and judged != subscription.version):
-            fires = after.phase is Phase.FIRED and before.phase is not Phase.FIRED
-            alert = _alert(subscription, condition, probability, answer) if fires else None
-            changed.append((subscription, asdict(after) | {"version": judged}, alert))
-    if changed:
-        with service.database.write(only_events=True) as write:
-            for subscription, state, alert in changed:
-                if store.update_subscription(write, subscription, **state) and alert:
-                    deliveries.enqueue(
-                        write, subscription, "forecast.alert", alert, service.clock()
-                    )
+def _watch_region(service: Service, name: str, stored: list[Subscription]) -> None:
+    now = Situation(service, name)
+    watches = _watches(service, now, stored)
+    watches.sort(key=lambda each: each.cause is not Cause.RECENT_EVENT)
+    due, updates = _due_for_review(service, now, watches), []
+    for each in watches:
+        is_due = each.has_news or each.condition.question in due
+        update = _judged(service, now, each) if is_due else _Update(each, each.state)
+        is_same = update.state == _state(each.stored.state) and update.state.changed_us
+        if not is_same or now.dealt_with(each.since) != each.stored.version:
+            updates.append(update)
+        if len(updates) == STORED_AT_ONCE and any(update.messages for update in updates):
+            _store(service, now, updates)
+            updates.clear()
+    _store(service, now, updates)
 
 
-def _alert(
-    to: Subscription, condition: Condition, probability: float, answer: answers.ForecastAnswer
-) -> dict[str, Any]:
-    return {
-        "subscription": to.id,
-        "region": to.region,
-        "condition": condition.model_dump(exclude_none=True),
-        **({} if condition.rule else {"probability": probability}),
-        "forecast": answer.model_dump(mode="json"),
+def _watches(service: Service, now: Situation, stored: list[Subscription]) -> list[_Watch]:
+    states = [_state(each.state).as_of(each.version, now.now_us) for each in stored]
+    with service.database.read() as connection:
+        changes = Changes(connection, until_version=now.version)
+        retracted = [
+            {
+                told: change
+                for told in state.retractable(now.now_us)
+                for event_id in told.event_ids
+                if (change := changes.since(event_id, told.version)) and not change.only_grew
+            }
+            for state, _ in states
+        ]
+    return [
+        _Watch(each, condition, state, since, now.cause(condition.question[1], since), gone)
+        for each, (state, since), gone in zip(stored, states, retracted, strict=True)
+        for condition in [_condition(each.condition)]
+    ]
+
+
+def _due_for_review(
+    service: Service, now: Situation, watches: list[_Watch]
+) -> set[tuple[int, Circle | None]]:
+    reviewed = service.state(_Reviewed)
+    last = reviewed.get(now.region.name, {})
+    times_us = {each.condition.question: last.get(each.condition.question, 0) for each in watches}
+    overdue = [each for each, then_us in times_us.items() if abs(now.now_us - then_us) >= REVIEW_US]
+    due = sorted(overdue, key=times_us.__getitem__)[:REVIEWS_AT_ONCE]
+    reviewed[now.region.name] = times_us | dict.fromkeys(due, now.now_us)
+    return {(1, None), *due}
+
+
+def _judged(service: Service, now: Situation, watch: _Watch) -> _Update:
+    if subscriptions.why_not(service, now.region, watch.condition, watch.stored.rule):
+        return _Update(watch, watch.state.model_copy(update={"crossing": Crossing()}))
+    reading = _reading(now, watch)
+    state, reason = watch.state.step(reading, watch.retracted, now.now_us)
+    if not (reason or watch.retracted):
+        return _Update(watch, state)
+
+    stored, question = watch.stored, watch.condition.question
+    report: dict[str, Any] = {
+        "subscription": stored.id,
+        "region": stored.region,
+        "condition": watch.condition,
+        "probability": None if watch.condition.rule else reading.probability,
+        "forecast": now.answer(*question),
     }
+    timestamp, messages = to_datetime(now.now_us), []
+    for told, change in watch.retracted.items():
+        why = {"retracts": told.delivery_id, "reason": change.reason, "event_id": change.event_id}
+        retraction = RetractionMessage(timestamp=timestamp, data=Retraction(**report | why))
+        messages.append(deliveries.new(stored, retraction))
+    if reason:
+        behind = now.behind(*question)
+        is_rise = reason is Reason.ESCALATION and not watch.condition.rule
+        alert = Alert(
+            **report,
+            reason=reason,
+            previous_probability=watch.state.crossing.told if is_rise else None,
+            event=None,
+        )
+        messages.append(deliveries.new(stored, AlertMessage(timestamp=timestamp, data=alert)))
+        told = Told(
+            delivery_id=messages[-1].id,
+            at_us=now.now_us,
+            probability=reading.probability,
+            magnitude=reading.magnitude,
+            event_ids=tuple(each.stored.id for each in behind),
+            version=now.version,
+        )
+        state = state.telling(told)
+    return _Update(watch, state, messages)
 
 
-def _reading(condition: Condition, forecast: Forecast, bundle: Bundle) -> tuple[bool, float, float]:
-    """Whether the condition holds, the probability that it follows, and that one's level.
-
-    A rule follows the chance of a large event, and its level is that chance when it fires.
-    """
-    manifest = bundle.manifest
-    distribution = forecast.distributions[manifest.default_model]
+def _reading(now: Situation, watch: _Watch) -> Reading:
+    """A rule follows the chance of a large event, and its level is that chance when it fires."""
+    condition, (hours, circle) = watch.condition, watch.condition.question
     if condition.magnitude is None or condition.probability is None:
-        probability = distribution.probability(manifest.mc + issuing.LARGE)
-        return any(map(condition.names, forecast.fired)), probability, probability
-    probability = distribution.probability(condition.magnitude)
-    return probability > condition.probability, probability, condition.probability
+        subscribed = orjson.loads(watch.stored.rule or "null")
+        holds = any(condition.names(rule, subscribed) for rule in now.fired)
+        probability = level = now.probability(now.large, hours, circle)
+    else:
+        probability = now.probability(condition.magnitude, hours, circle)
+        holds, level = probability > condition.probability, condition.probability
+    new = [each.magnitude for each in now.near(circle, watch.since)[:1]]
+    return Reading(
+        holds=holds,
+        probability=probability,
+        level=level,
+        cause=watch.cause,
+        magnitude=next((each.magnitude for each in now.behind(hours, circle)), None),
+        new_magnitude=new[0] if new and new[0] >= now.large - MAGNITUDE_TOLERANCE else None,
+    )
 
 
-def _recent_events(service: Service, region: RegionRecord, since: int, until: int) -> list[Any]:
-    """The region's events of the last hour that were stored between two versions."""
-    recent_us = service.clock() - issuing.RECENT_US
-    with service.database.read() as connection:
-        came = arrivals.recent(connection, recent_us, region.counting.lowest_reported, since)
-    with region_cache.view(service, region.name) as viewed:
-        return viewed.intake.reaching([e for e in came if e.sequence <= until], region.mc)
-
-
-def _has_history_changed(service: Service, region: RegionRecord, since: int, until: int) -> bool:
-    """Whether older events in or near the region came or went between two versions."""
-    with service.database.read() as connection:
-        if arrivals.more_than(connection, BULK_REVISIONS, since):
-            return True
-        lowest = region.counting.lowest_reported
-        came, went = event_store.changes(connection, since, until, region.area, lowest)
-    return any(time_us < service.clock() - issuing.RECENT_US for time_us, *_ in came + went)
+def _store(service: Service, now: Situation, updates: list[_Update]) -> None:
+    if not updates:
+        return
+    with service.database.write(only_events=True) as write:
+        for watch, state, messages in updates:
+            stamped = state.stamped(watch.state, watch.since, now.now_us).model_dump_json()
+            if store.update_subscription(write, watch.stored, stamped, now.dealt_with(watch.since)):
+                for told in watch.retracted if messages else ():
+                    deliveries.call_off(write, told.delivery_id)
+                for message in messages:
+                    store.add_delivery(write, message)

@@ -10,9 +10,7 @@ from app.events.store import revisions
 from app.models import intake
 
 _c = revisions.c
-_RECENT = sa.select(
-    *_c["sequence", "time_us", "latitude", "longitude", "magnitude", "magnitude_type", "source"]
-).where(
+_RECENT = sa.select(_c.sequence, _c.id, *_c[intake.COLUMNS]).where(
     _c.counted,
     _c.replaced_by.is_(None),
     _c.time_us >= sa.bindparam("since_us"),
@@ -27,16 +25,6 @@ def recent(
     """The counted events from `since_us` on that reach `magnitude`, stored after a version."""
     values = {"since_us": since_us, "magnitude": magnitude, "after": after}
     return connection.execute(_RECENT, values).all()
-
-
-def counted(
-    connection: Connection, since_us: int, until_us: int, magnitude: float
-) -> Sequence[Any]:
-    """The counted events of a period that reach `magnitude`, in rows as `events.changes` gives."""
-    query = sa.select(*_c[intake.COLUMNS]).where(
-        _c.counted, _c.replaced_by.is_(None), _c.magnitude >= magnitude
-    )
-    return connection.execute(query.where(_c.time_us.between(since_us, until_us))).all()
 
 
 def more_than(connection: Connection, count: int, after: int) -> bool:

@@ -28,7 +28,7 @@ class DatabaseCollector:
 
 def _metrics(service: Service) -> list[Metric]:
     with service.database.read() as connection:
-        counted = totals(connection)
+        counted = totals(connection, service.clock())
     followed = following.health(service)
     now_us = service.clock()
     return [

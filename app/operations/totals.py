@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select
 from app.alerts.store import deliveries
 from app.events.store import revisions
 from app.regions.store import activations, regions
+from app.seismology.times import MINUTE_US
 from app.track_record.store import figures
 
 
@@ -16,8 +17,9 @@ class Totals(NamedTuple):
     issued_us: dict[str, int]  # each region's last forecast; before its first, its activation
 
 
-def totals(connection: Connection) -> Totals:
+def totals(connection: Connection, now_us: int) -> Totals:
     issued = select(figures.c.issued_us).where(figures.c.region == regions.c.name)
+    issued = issued.where(figures.c.start_us <= now_us + MINUTE_US)  # a fast clock's are no news
     last = issued.order_by(figures.c.start_us.desc()).limit(1).scalar_subquery()
     by_region = select(regions.c.name, func.coalesce(last, activations.c.activated_us))
     waiting = select(func.count()).where(deliveries.c.due_us.is_not(None))

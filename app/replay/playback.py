@@ -19,6 +19,7 @@ from app.seismology.times import HOUR_US, rounded_up, to_iso
 from app.service import Service, open_service, system_clock
 from app.settings import Settings
 from app.track_record import issuing
+from app.track_record.grounds import large_magnitude
 
 
 @dataclass
@@ -48,7 +49,7 @@ class Playback:
         stops = set(range(rounded_up(start_us, HOUR_US), end_us, HOUR_US))
         played = events[self._before(start_us) : self._before(end_us)]
         for region in registry.ready(service).values():
-            large = Intake(region.counting).reaching(played, region.mc + issuing.LARGE)
+            large = Intake(region.counting).reaching(played, large_magnitude(region.mc))
             stops.update(event.time_us + 1 for event in large)
         self._stops = sorted(stops, reverse=True)
         self._receive(start_us)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import orjson
+
 from app.events import arrivals
 from app.events import store as event_store
 from app.events.listing import EventAnswer
@@ -44,7 +46,7 @@ def after(service: Service, version: int, head: int) -> Changes:
     areas = {name: region.area for name, region in registry.active(service).items()}
     inside = {name: area.contains(*now) | area.contains(*before) for name, area in areas.items()}
     found = [
-        Change(sequence, "forecast", document.decode(), frozenset([region]))
+        Change(sequence, _kind(document), document.decode(), frozenset([region]))
         for sequence, region, document in records
     ]
     for row, revision in enumerate(revisions):
@@ -54,3 +56,9 @@ def after(service: Service, version: int, head: int) -> Changes:
     found = sorted(change for change in found if change.sequence <= head)[:AT_ONCE]
     more = len(found) == AT_ONCE
     return Changes(found, found[-1].sequence if more else head, more)
+
+
+def _kind(document: bytes) -> str:
+    """A `forecast` is for a whole region's next hour, and any other record an `outlook`."""
+    record = orjson.loads(document)
+    return "forecast" if record["hours"] == 1 and not record.get("circle") else "outlook"

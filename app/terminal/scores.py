@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from rich.console import Console
 from rich.table import Table
 
-from app.models.scoring import Count, Gain, ModelScore
+from app.models.scoring import BASELINE, Count, Gain, ModelScore
 
 
 def show_scores(models: Mapping[str, ModelScore]) -> None:
@@ -23,9 +23,11 @@ def show_scores(models: Mapping[str, ModelScore]) -> None:
     gains = table(title, "", "all magnitudes", "Mc + 1.5 and above")
     for name, model in models.items():
         over_constant = model.gain_over_constant, model.large_gain_over_constant
-        gains.add_row(f"{name} over a constant rate", *map(_gain, over_constant))
-    lstm = models["lstm"]
-    gains.add_row("lstm over etas", _gain(lstm.gain_over_etas), _gain(lstm.large_gain_over_etas))
+        gains.add_row(f"{name} over a constant rate", *map(gain, over_constant))
+    for name, model in models.items():
+        if name != BASELINE and model.gain_over_etas:
+            over_etas = model.gain_over_etas, model.large_gain_over_etas
+            gains.add_row(f"{name} over {BASELINE}", *map(gain, over_etas))
     show(gains)
 
 
@@ -50,5 +52,5 @@ def show(*parts: str | Table) -> None:
     Console(markup=False, highlight=False).print("", *parts, sep="\n")
 
 
-def _gain(gain: Gain | None) -> str:
-    return f"{gain.value:+.3f} ({gain.low:+.3f}, {gain.high:+.3f})" if gain else "too few"
+def gain(found: Gain | None) -> str:
+    return f"{found.value:+.3f} ({found.low:+.3f}, {found.high:+.3f})" if found else "too few"

@@ -1,134 +1,131 @@
-"""Putting forecasts on record: on every hour, and after every large event."""
+"""Putting forecasts on record.
 
-from collections.abc import Iterator
-from datetime import datetime
-from typing import Literal
+The write lock is held twice, briefly: to fix what the forecast knows, and to store it. The
+answers are worked out in between.
+"""
 
-import numpy as np
-from pydantic import BaseModel, Field
-from sqlalchemy import Connection
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from app.database.connections import Write
-from app.events import arrivals
-from app.forecasts import answers as forecast_answers
+from app.forecasts import answers as forecasts
 from app.forecasts import region_cache
+from app.jobs import each_apart
 from app.models.manifest import MODELS
 from app.regions import registry
-from app.seismology.times import HOUR_US, MINUTE_US, SECOND_US, rounded_up, to_datetime
-from app.seismology.windows import STEPS
+from app.regions.record import RegionRecord
+from app.seismology.times import HOUR_US, SECOND_US, to_datetime, to_us
 from app.service import Service
-from app.track_record import store as log
+from app.track_record import figures, schedule, store
+from app.track_record.records import Output, Record
+from app.track_record.schedule import Due
+from app.track_record.store import Figures, Selection
 
-Trigger = Literal["hourly", "event"]
-
-GRACE_US = 2 * MINUTE_US  # after this, an hour's forecast stays missing
-RECENT_US = HOUR_US  # an older event is history
-LARGE = 2.5  # above Mc
-
-HEADLINES = ("median", "p05", "p95")
-# How a record's figures are packed into one column, for scores and timelines to read in bulk.
-NUMBERS = np.dtype(
-    [
-        ("headlines", "<f4", (len(MODELS), len(HEADLINES))),
-        ("hazard", "<f4", (len(MODELS), len(STEPS))),
-    ]
-)
+REVIEW_US = 5 * SECOND_US
 
 
-class Output(BaseModel):
-    magnitude: forecast_answers.Magnitudes
-    probabilities: list[forecast_answers.Chance]
+class _Reviewed:
+    """The version and the time at which the longer windows were last looked at."""
+
+    moment: tuple[int, int] | None = None
 
 
-class Record(forecast_answers.ForecastAnswer):
-    """A forecast as it was issued. It never changes."""
+def issue_next_hour(service: Service) -> None:
+    _issue_all(service, schedule.next_hour)
 
-    id: int
-    issued_at: datetime = Field(description="Give it as `known_at` to work the forecast out again.")
-    trigger: Trigger
-    features: dict[str, float | None]
-    network_inputs: dict[str, float]
-    outputs: dict[str, Output] = Field(description="Of each model that gives probabilities.")
+
+def issue_longer(service: Service) -> None:
+    """Corrections, daily forecasts and advisories. They take longer, and so have their own job."""
+    reviewed = service.state(_Reviewed)
+    moment = service.database.version(), service.clock() // REVIEW_US
+    if moment != reviewed.moment:
+        _issue_all(service, schedule.corrections, schedule.daily)
+        reviewed.moment = moment
 
 
 def issue_due(service: Service) -> None:
-    """Issue what is due now, and never a past hour.
+    """Issue all that is due now, and never a past window."""
+    issue_next_hour(service)
+    issue_longer(service)
 
-    Under the write lock no event can be half arrived, so a record rests on exactly the revisions
-    received by its time of issue.
-    """
-    with service.database.read() as connection:
-        names = {name for name, _, _ in _due(service, connection, service.clock())}
-    if not names:
-        return
-    for name in names:
-        with region_cache.view(service, name):
-            pass  # a region that has much to catch up on does so before others must wait for it
+
+def _issue_all(service: Service, *kinds: Callable[[Service, RegionRecord], Iterator[Due]]) -> None:
+    def issue(kind: Callable[[Service, RegionRecord], Iterator[Due]], region: RegionRecord) -> None:
+        seen = service.database.version()
+        for due in list(kind(service, region)):
+            _issue(service, region.name, due, seen)
+
+    regions = registry.ready(service).values()
+    each_apart(partial(issue, kind, region) for kind in kinds for region in regions)
+
+
+def _issue(service: Service, name: str, due: Due, seen: int) -> None:
+    """`seen` is the version at which it was found to be due."""
+    with region_cache.view(service, name):
+        pass  # a region that has much to catch up on does so before others must wait for it
+    # Under the write lock no event can be half arrived, so a record rests on exactly the
+    # revisions received by its time of issue.
     with service.database.write(only_events=True) as write:
-        for due in list(_due(service, write.connection, write.now_us)):
-            _issue(service, write, *due)
+        issued_us, version = write.now_us, write.version
+        start_us = due.start_us or forecasts.window_start(service)
+        with region_cache.view(service, name) as region:
+            drafts = []
+            for hours in due.hours:
+                forecast = region.forecaster.forecast(start_us, hours)
+                served = forecasts.forecast_answer(service, region, forecast)
+                others = [m for m in MODELS if m != served.model]
+                answers = [forecasts.forecast_answer(service, region, forecast, m) for m in others]
+                read = forecasts.features_answer(service, region, forecast)
+                record = Record(
+                    **vars(served),
+                    id=0,
+                    issued_at=to_datetime(issued_us),
+                    trigger=due.trigger,
+                    event=next(iter(due.event_ids), None),
+                    corrects=list(due.corrects),
+                    features=read.features,
+                    network_inputs=read.network_inputs,
+                    outputs={a.model: Output(**vars(a)) for a in (served, *answers)},
+                )
+                drafts.append((record, figures.packed([served, *answers], region.counting.mc)))
+    recent = schedule._candidates(service, region.record, start_us - HOUR_US, start_us)
+    rests_on = {*due.event_ids, *(e.id for e, _ in schedule._large(service, region.record, recent))}
+    with service.database.write(only_events=True) as write:
+        for record, numbers in drafts:
+            row = _figures(record, numbers, due, version)
+            if not _is_issued(write, row, seen):
+                record.id = write.next_sequence()
+                document = record.model_dump_json().encode()
+                store.append(write, row._replace(sequence=record.id), document, rests_on, None)
 
 
-def _due(
-    service: Service, connection: Connection, now_us: int
-) -> Iterator[tuple[str, int, Trigger]]:
-    """The region, start and trigger of each record that is owed."""
-    if not (regions := registry.ready(service)):
-        return
-    hour_us, next_second_us = now_us // HOUR_US * HOUR_US, rounded_up(now_us + 1, SECOND_US)
-    since_us = now_us - RECENT_US
-    latest = log.latest(connection, since_us)
-    smallest = min(region.counting.lowest_reported for region in regions.values()) + LARGE
-    candidates = arrivals.recent(connection, since_us, smallest, 0)
-    for name, region in regions.items():
-        last_hour_us, _ = latest.get((name, "hourly"), (None, 0))
-        if last_hour_us != hour_us and now_us - hour_us <= GRACE_US:
-            yield name, hour_us, "hourly"
-        start_us, sequence = latest.get((name, "event"), (since_us, 0))
-        unseen = [  # by the last such record: stored after it, or stamped later than its start
-            event
-            for event in candidates
-            if event.time_us < next_second_us
-            and (event.sequence > sequence or event.time_us >= start_us)
-        ]
-        if unseen and start_us < next_second_us and region.area.holds(unseen).any():
-            with region_cache.view(service, name) as viewed:
-                large = viewed.intake.reaching(unseen, region.mc + LARGE)
-            if large:
-                yield name, next_second_us, "event"
-
-
-def _issue(service: Service, write: Write, name: str, start_us: int, trigger: Trigger) -> None:
-    with region_cache.view(service, name) as region:
-        forecast = region.forecaster.forecast(start_us)
-        answers = {
-            m: forecast_answers.forecast_answer(service, region, forecast, m) for m in MODELS
-        }
-        seen = forecast_answers.features_answer(service, region, forecast)
-        default = answers[region.bundle.manifest.default_model]
-    record = Record(
-        **vars(default),
-        id=write.next_sequence(),
-        issued_at=to_datetime(write.now_us),
-        trigger=trigger,
-        features=seen.features,
-        network_inputs=seen.network_inputs,
-        outputs={
-            model: Output(magnitude=answer.magnitude, probabilities=answer.probabilities)
-            for model, answer in answers.items()
-        },
-    )
-    headlines = [[getattr(answers[m].magnitude, each) for each in HEADLINES] for m in MODELS]
-    hazard = [forecast.distributions[model].hazard for model in MODELS]
-    figures = log.Figures(
-        region=name,
-        start_us=start_us,
+def _figures(record: Record, numbers: bytes, due: Due, version: int) -> Figures:
+    circle = due.circle
+    return Figures(
+        region=record.region,
+        start_us=to_us(record.start),
         sequence=record.id,
-        issued_us=write.now_us,
-        trigger=trigger,
+        hours=record.hours,
+        latitude=circle.latitude if circle else None,
+        longitude=circle.longitude if circle else None,
+        radius_km=circle.radius_km if circle else None,
+        issued_us=to_us(record.issued_at),
+        version=version,
+        trigger=record.trigger,
+        event_id=record.event,
         bundle_id=record.bundle,
+        mc=record.probabilities[0].magnitude,
         status=record.data.status,
-        rules=" ".join(rule.id for rule in forecast.fired),
-        numbers=np.array((headlines, hazard), NUMBERS).tobytes(),
+        rules=" ".join(rule.id for rule in record.rules),
+        models=" ".join(record.outputs),
+        numbers=numbers,
     )
-    log.append(write, figures, record.model_dump_json().encode())
+
+
+def _is_issued(write: Write, row: Figures, seen: int) -> bool:
+    """Whether another process has stored the same since it was found to be due."""
+    alike = Selection(row.region, row.start_us - HOUR_US, None, [row.trigger], row.hours)
+    return any(
+        other.sequence > seen and (other.event_id, other.circle) == (row.event_id, row.circle)
+        for other in store.page(write.connection, alike)
+    )

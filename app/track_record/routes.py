@@ -8,11 +8,10 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from app.http.caching import CachedRoute
-from app.http.dependencies import Cursor, End, Limit, RegionName, Served, Start, us
+from app.http.dependencies import Cursor, End, KnownAt, Limit, RegionName, Served, Start, Time, us
 from app.http.paging import DEFAULT_PAGE
-from app.models.manifest import ModelName
 from app.track_record import forecast_log, outcomes, scoreboard
-from app.track_record.issuing import Record, Trigger
+from app.track_record.records import MarkedRecord, Trigger
 from app.track_record.store import Selection
 
 router = APIRouter(tags=["Track record"])
@@ -22,7 +21,7 @@ RecordId = Annotated[int, Path(ge=0, lt=2**63)]
 
 
 class RecordPage(BaseModel):
-    forecasts: list[Record]
+    forecasts: list[MarkedRecord]
     next: str | None = Field(description="The `cursor` of the next page; null on the last.")
 
 
@@ -31,11 +30,15 @@ def _selection(
     region: AnyRegion = None,
     start: Start = None,
     end: End = None,
-    trigger: Trigger | None = None,
+    trigger: Annotated[
+        Trigger | Literal["all"] | None,
+        Query(description="With neither this nor `hours`: the records for a region's next hour."),
+    ] = None,
+    hours: Annotated[int | None, Query(ge=1, le=8760, description="The window's length.")] = None,
     order: Literal["oldest", "newest"] = "oldest",
 ) -> Selection:
-    name = None if region is None else forecast_log.region_name(service, region)
-    return Selection(name, us(start), us(end), trigger, order == "newest")
+    selection = forecast_log.select(service, region, us(start), us(end), trigger, hours)
+    return selection._replace(newest_first=order == "newest")
 
 
 Selected = Annotated[Selection, Depends(_selection)]
@@ -45,7 +48,7 @@ Selected = Annotated[Selection, Depends(_selection)]
 def list_forecasts(
     service: Served, selection: Selected, limit: Limit = DEFAULT_PAGE, cursor: Cursor = None
 ) -> Response:
-    """Forecasts as they were issued, by the start of their window. A missed hour has none."""
+    """Forecasts as they were issued, by the start of their window, up to 1,000 in a page."""
     documents, following = forecast_log.page(service, selection, cursor, limit)
     page = {"forecasts": list(map(orjson.Fragment, documents)), "next": following}
     return Response(orjson.dumps(page), media_type="application/json")
@@ -59,7 +62,7 @@ def list_forecasts(
 def export_forecasts(
     service: Served,
     selection: Selected,
-    model: Annotated[ModelName | None, Query(description="Default: each bundle's choice.")] = None,
+    model: Annotated[str | None, Query(description="Default: the one that was served.")] = None,
 ) -> StreamingResponse:
     """Every forecast that `GET /v1/forecasts` would list, as CSV."""
     headers = {"Content-Disposition": 'attachment; filename="forecasts.csv"'}
@@ -74,7 +77,7 @@ def get_timeline(
     return forecast_log.timeline(service, region, us(start), us(end))
 
 
-@router.get("/v1/forecasts/{id}", response_model=Record)
+@router.get("/v1/forecasts/{id}", response_model=MarkedRecord)
 def get_issued_forecast(service: Served, id: RecordId) -> Response:
     """One forecast, as it was issued."""
     return Response(forecast_log.document(service, id), media_type="application/json")
@@ -91,10 +94,20 @@ def get_scores(
     region: AnyRegion = None,
     start: Start = None,
     end: End = None,
-    trigger: Annotated[Trigger, Query(description="Which records to score.")] = "hourly",
+    trigger: Annotated[
+        scoreboard.NextHour, Query(description="Which records for the next hour to score.")
+    ] = "hourly",
+    at: Annotated[
+        Time | None, Query(description="Use no later event. Default: `end`, or now.")
+    ] = None,
+    known_at: KnownAt = None,
+    superseded: Annotated[
+        bool, Query(description="Also score the records whose event proved wrong.")
+    ] = False,
 ) -> scoreboard.Scoreboards:
-    """Each model against a constant rate and against ETAS, and each rule's hits and misses."""
-    return scoreboard.scoreboards(service, region, us(start), us(end), trigger)
+    """Each model against its baselines, by length of window, and each rule's hits and misses."""
+    query = scoreboard.Query(us(start), us(end), trigger, us(at), us(known_at), superseded)
+    return scoreboard.scoreboards(service, region, query)
 
 
 # Every open dashboard asks for the scores at the same moment: when a forecast has been issued.

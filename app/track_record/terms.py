@@ -3,29 +3,29 @@
 Years of records name more bundles than could stay loaded, so only these small parts are kept.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from app.models.manifest import Manifest
 from app.models.rules import Rule
 from app.regions import registry
+from app.regions.record import RegionRecord
+from app.seismology.times import to_us
 from app.service import Service
 
 
-@dataclass(frozen=True, eq=False)
-class Terms:
-    bundle_id: str
-    manifest: Manifest
+class Terms(NamedTuple):
     rules: tuple[Rule, ...]  # those that can fire
-    counting: str  # equal for bundles that count the same events, and so share outcomes
+    fitted_until_us: int
 
 
-_known: dict[str, Terms] = {}  # a bundle's id is a hash of its content, so this is never outdated
+class _Known(dict[tuple[str, float], Terms]):
+    """By bundle and Mc. A bundle's id is a hash of its content, so this is never outdated."""
 
 
-def terms(service: Service, bundle_id: str) -> Terms:
-    if bundle_id not in _known:
-        bundle = registry.bundle(service, bundle_id)
-        manifest, rules = bundle.manifest, tuple(rule for rule in bundle.rules if rule.qualifies)
-        counting = repr((manifest.outline, manifest.mc, manifest.profile.conversion))
-        _known[bundle_id] = Terms(bundle_id, manifest, rules, counting)
-    return _known[bundle_id]
+def terms(service: Service, region: RegionRecord) -> Terms:
+    """Raises `NotReady` if the bundle cannot be read."""
+    known, key = service.state(_Known), (region.bundle_id, region.mc)
+    if key not in known:
+        bundle = registry.models(service, region)
+        rules = tuple(rule for rule in bundle.rules if rule.qualifies)
+        known[key] = Terms(rules, to_us(bundle.manifest.span.end))
+    return known[key]

@@ -5,38 +5,16 @@ import pytest
 from fastapi.testclient import TestClient
 from standardwebhooks import Webhook
 
-from app.alerts import deliveries, watching
+from app.alerts import deliveries
 from app.alerts import store as queue
 from app.main import create_app
 from app.models.rules import Condition
 from app.regions import activation
 from app.seismology.times import DAY_US, MINUTE_US, SECOND_US
 from app.service import open_service
+from tests.alerts.watching import LIKELY, told, work
 from tests.processes import wait_until
 from tests.service import report, sqlite_only, variant
-
-LIKELY = {"magnitude": 4.0, "probability": 0.05}
-
-
-@pytest.fixture
-def subscribe(italy, client, receiver):
-    italy.settings.webhook_allow = ["127.0.0.1"]
-
-    def subscribed(condition=LIKELY):
-        answer = client.post(
-            "/v1/subscriptions", json={"condition": condition, "url": receiver.url}
-        )
-        assert answer.status_code == 201, answer.text
-        work(italy)
-        return answer.json()
-
-    return subscribed
-
-
-def work(service):
-    watching.watch(service)
-    for sender in deliveries.deliver(service):
-        sender.join()
 
 
 def last_delivery(client, subscription):
@@ -60,15 +38,14 @@ def test_a_crossing_is_delivered_once_and_signed(
 
 
 @sqlite_only
-@pytest.mark.parametrize("condition", [LIKELY, {"rule": "any"}])
-def test_a_false_event_does_not_use_up_the_alert(italy, client, receiver, subscribe, condition):
-    subscribe(condition)
+def test_a_false_event_does_not_use_up_a_rules_alert(italy, client, receiver, subscribe):
+    subscription = subscribe({"rule": "any"})
     for name in "false", "real":
         client.post("/v1/events", json=report(id=name, magnitude=6.0))
         work(italy)
         client.delete(f"/v1/events/{name}")
         work(italy)
-    assert len(receiver.calls) == 2
+    assert told(client, subscription) == ["crossing", "withdrawn"] * 2
 
 
 def test_imported_history_is_silent_until_a_recent_event(italy, client, clock, receiver, subscribe):
@@ -233,6 +210,10 @@ def test_a_subscription_says_when_a_new_bundle_cannot_judge_it(italy, client, bu
         ({"condition": {"magnitude": 4, "probability": 5}}, "condition.probability"),
         ({"condition": {"magnitude": 0.5, "probability": 0.5}}, "from M1.5 up"),
         ({"condition": {"rule": "descriptive-1"}}, "no rule that can fire"),
+        ({"condition": LIKELY | {"hours": 0}}, "condition.hours"),
+        ({"condition": LIKELY | {"latitude": 42.8}}, "all of latitude, longitude and radius_km"),
+        ({"condition": LIKELY | {"latitude": 0, "longitude": 0, "radius_km": 9}}, "outside region"),
+        ({"condition": {"rule": "any", "hours": 24}}, "takes neither hours nor circle"),
         ({"region": "peru"}, "no region 'peru'"),
     ],
 )

@@ -18,7 +18,7 @@ from app.seismology.times import DAY_US, HOUR_US, to_iso, to_us
 from app.track_record.scoreboard import Scoreboard
 from tests.processes import wait_until
 from tests.service import NOW_US, environment, serving, simulated_events, sqlite_only
-from tests.track_record.test_scoreboard import flat
+from tests.track_record.reading import figures_of
 from training.evaluation.skill import evaluate
 
 PERIOD = "--start", to_iso(NOW_US - 2 * DAY_US), "--end", to_iso(NOW_US)
@@ -41,7 +41,7 @@ def replayed_as_backtested(path, bundle, folder, *period):
     forecaster = Forecaster(bundle, read_catalog([path]))
     expected = evaluate(forecaster, to_us(board.start), to_us(board.end)).scores.model_dump()
     found = board.model_dump(include=set(expected))
-    assert flat(found) == pytest.approx(flat(expected), abs=1e-4)
+    assert figures_of(found) == pytest.approx(figures_of(expected), abs=1e-4)
     return board
 
 

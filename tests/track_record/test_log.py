@@ -8,12 +8,10 @@ from app.http import paging
 from app.regions import activation
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, to_iso
 from app.service import open_service
+from app.track_record import forecast_log, schedule
 from app.track_record.issuing import issue_due
-from tests.service import NOW_US, report, sqlite_only, variant
-
-
-def records(client, **query):
-    return client.get("/v1/forecasts", params=query).json()["forecasts"]
+from tests.service import NOW_US, report, sqlite_only, store, variant
+from tests.track_record.reading import board, records
 
 
 def test_each_hour_gets_one_record_and_missed_hours_stay_missing(italy, client, clock):
@@ -24,6 +22,65 @@ def test_each_hour_gets_one_record_and_missed_hours_stay_missing(italy, client, 
         to_iso(NOW_US + h * HOUR_US) for h in (0, 1, 4)
     ]
     assert client.get("/v1/scores").json()["scores"][0]["missing_hours"] == 2
+
+
+def test_the_day_and_the_week_go_on_record_at_midnight(italy, client, clock):
+    for minutes in 0, 719, 723, 724, 780:
+        clock.now_us = NOW_US + minutes * MINUTE_US
+        issue_due(italy)
+    daily = records(client, trigger="daily")
+    assert [(r["start"], r["hours"]) for r in daily] == [
+        ("2025-03-02T00:00:00Z", h) for h in (24, 168)
+    ]
+    assert records(client, hours=168) == daily[1:]
+    assert {r["hours"] for r in records(client)} == {1}
+    assert len(records(client, trigger="all")) == len(records(client)) + 2
+    for record in daily:
+        query = {"at": record["start"], "known_at": record["issued_at"], "hours": record["hours"]}
+        again = client.get("/v1/forecast", params=query).json()
+        assert again == {key: record[key] for key in again}
+
+
+def test_records_return_to_normal_after_a_clock_that_ran_a_day_ahead(italy, client, clock):
+    clock.now_us = NOW_US + DAY_US
+    issue_due(italy)
+    clock.now_us = NOW_US + 2 * SECOND_US
+    client.post("/v1/events", json=report(magnitude=6.0))
+    for hours in 0, 1:
+        clock.advance(hours * HOUR_US)
+        issue_due(italy)
+    issued = records(client)
+    assert [record["trigger"] for record in issued] == ["hourly", "event", "hourly"]
+    assert all(record["issued_at"].startswith("2025-03-01") for record in issued)
+
+    for hours in 23, 24:  # the hour that was issued early is issued again, and counts once
+        clock.now_us = NOW_US + hours * HOUR_US
+        issue_due(italy)
+    assert records(client)[-1]["issued_at"] >= records(client)[-1]["start"][:19]
+    found = board(client)
+    assert found["windows"] + sum(found["left_out"].values()) == 4 == len(records(client)) - 2
+
+
+@sqlite_only
+def test_a_fast_standby_does_not_cost_the_hourly_record(italy, client, clock, settings):
+    with open_service(settings, lambda: clock() + 3 * MINUTE_US) as standby:
+        store(standby, [])
+    issue_due(italy)
+    assert [record["start"] for record in records(client)] == [to_iso(NOW_US)]
+
+
+@sqlite_only
+def test_a_region_that_fails_stops_no_other(italy, client, bundle, monkeypatch):
+    activation.activate(italy, "broken", bundle)
+    working = schedule.next_hour
+    monkeypatch.setattr(
+        schedule,
+        "next_hour",
+        lambda s, region: working(s, region) if region.name == "italy" else 1 / 0,
+    )
+    with pytest.raises(ExceptionGroup):
+        issue_due(italy)
+    assert [record["region"] for record in records(client)] == ["italy"]
 
 
 def test_processes_that_issue_at_once_store_one_record(italy, client, settings, clock):
@@ -75,14 +132,14 @@ def test_records_stay_and_known_at_reproduces_them_whatever_comes_later(
 ):
     client.post("/v1/events", json=report(id="main", magnitude=5.8))
     issue_due(italy)
-    issued = client.get("/v1/forecasts").content
+    issued = records(client)
 
     client.post("/v1/events", json=[report(id="main", magnitude=6.4), report(minutes_ago=9)])
     clock.advance(DAY_US)
     client.delete("/v1/events/main")
     activation.activate(italy, "italy", variant(bundle, default_model="etas", credit="another"))
 
-    assert client.get("/v1/forecasts").content == issued
+    assert [{key: r[key] for key in issued[0]} for r in records(client)] == issued
     assert [r["trigger"] for r in records(client)] == ["hourly", "event"]
     for record in records(client):
         query = {"at": record["start"], "known_at": record["issued_at"]}
@@ -137,6 +194,7 @@ def test_the_csv_and_the_timeline_repeat_the_records(played, client, monkeypatch
     whole = records(client)
     timeline = client.get("/v1/forecasts/timeline").json()
     monkeypatch.setattr(paging, "MAX_PAGE", 20)
+    monkeypatch.setattr(forecast_log, "ROWS_AT_ONCE", 20)
     rows = list(csv.DictReader(io.StringIO(client.get("/v1/forecasts/export").text)))
     assert [row["start"] for row in rows] == timeline["start"] == [r["start"] for r in whole]
     assert [float(row["p95"]) for row in rows] == [r["magnitude"]["p95"] for r in whole]

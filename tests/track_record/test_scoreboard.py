@@ -6,23 +6,13 @@ from app.seismology.area import Area
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, to_iso
 from app.track_record.issuing import issue_due
 from tests.service import NOW_US, report, sqlite_only, variant
+from tests.track_record.reading import board, figures_of
 from training.evaluation.skill import evaluate
-
-
-def board(client, **query):
-    (only,) = client.get("/v1/scores", params=query).json()["scores"]
-    return only
 
 
 def outcome(client, row=0):
     record = client.get("/v1/forecasts").json()["forecasts"][row]
     return client.get(f"/v1/forecasts/{record['id']}/outcome").json()
-
-
-def flat(value):
-    if isinstance(value, dict):
-        value = list(value.values())
-    return [leaf for part in value for leaf in flat(part)] if isinstance(value, list) else [value]
 
 
 def test_the_scores_of_the_log_equal_those_of_a_backtest(played, client, clock):
@@ -34,7 +24,37 @@ def test_the_scores_of_the_log_equal_those_of_a_backtest(played, client, clock):
         0,
         {"lstm", "etas"},
     )
-    assert flat({key: found[key] for key in expected}) == pytest.approx(flat(expected), abs=1e-5)
+    assert figures_of(found) == pytest.approx(figures_of(expected), abs=1e-5)
+    assert board(client, start=to_iso(NOW_US + DAY_US))["windows"] == 24
+
+
+@sqlite_only
+def test_two_days_give_no_verdict_and_the_answer_has_its_dates(played, client, clock):
+    found = board(client)
+    assert "cannot yet be ranked against a constant rate or ETAS" in found["summary"]
+    dates = [found[key] for key in ("scored_start", "scored_end", "as_of")]
+    assert dates == [to_iso(NOW_US), to_iso(clock()), to_iso(clock())]
+    shown = [(h["trigger"], h["hours"], h["windows"]) for h in found["horizons"][:3]]
+    assert shown == [("hourly", 1, 48), ("daily", 24, 1), ("daily", 168, 0)]
+
+
+@sqlite_only
+@pytest.mark.parametrize("parameter", ["end", "at", "known_at"])
+def test_scores_up_to_a_past_time_are_those_that_were_given_then(played, client, clock, parameter):
+    issue_due(played)
+    clock.advance(10 * MINUTE_US)
+    then, moment = board(client), to_iso(clock())
+    clock.advance(30 * MINUTE_US)
+    client.post("/v1/events", json=report(now_us=clock(), magnitude=6.6))
+    clock.advance(20 * MINUTE_US)
+    issue_due(played)
+    assert board(client, **{parameter: moment}) == then != board(client)
+
+
+@sqlite_only
+def test_too_many_records_are_refused(played, client, monkeypatch):
+    monkeypatch.setattr("app.track_record.scoreboard.MAX_RECORDS", 40)
+    assert "at most 40 records" in client.get("/v1/scores").json()["detail"]
     assert board(client, start=to_iso(NOW_US + DAY_US))["windows"] == 24
 
 
@@ -70,7 +90,13 @@ def test_a_dead_feed_is_never_scored_as_quiet_hours(italy, client, clock):
         issue_due(italy)
         clock.advance(wait_us)
     found = board(client)
-    assert found["left_out"] == {"stale": 2, "other_mc": 0, "pending": 0, "unobserved": 1}
+    assert found["left_out"] == {
+        "stale": 2,
+        "superseded": 0,
+        "other_mc": 0,
+        "pending": 0,
+        "unobserved": 1,
+    }
     assert found["windows"] == 0
 
     client.post("/v1/events", json=report(minutes_ago=-70))  # the gap is filled in afterwards
