@@ -1,32 +1,40 @@
-"""A region's recent events, b-value and land, in the shape and amount that a plot can take."""
+"""A region's recent events and b-value, in the shape and amount that a plot can take."""
 
 import math
 from datetime import UTC, datetime
-from functools import lru_cache
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from app import geography
 from app.forecasts import answers, region_cache
-from app.seismology.area import Area
-from app.seismology.arrays import Floats, Ints
-from app.seismology.catalog import Catalog
+from app.seismology.arrays import Flags, Floats, Ints
+from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.indicators import B_EVENTS, NAMES
 from app.seismology.times import DAY_US, to_datetime, to_us
 from app.service import Service
 
 SLICES = 168  # of the period: hours, for a week
+MAGNITUDE_STEP = 0.2  # of the counts of the events that are not listed
 _YEAR_1_US = to_us(datetime.min.replace(tzinfo=UTC))
 
 
 class Events(BaseModel):
-    """Columns, oldest first. Magnitudes are on the bundle's scale."""
+    """Columns, oldest first. Magnitudes are on the region's scale."""
 
     time: list[datetime]
     latitude: list[float]
     longitude: list[float]
     magnitude: list[float]
+
+
+class Unlisted(BaseModel):
+    """Columns that count the events which are not listed, by time and magnitude."""
+
+    slices: int = Field(default=SLICES, description="The period is cut into so many equal parts.")
+    magnitude_step: float = MAGNITUDE_STEP
+    slice: list[int] = Field(description="From 0.")
+    magnitude: list[float] = Field(description="The lower edge of the step.")
+    count: list[int]
 
 
 class BValues(BaseModel):
@@ -45,14 +53,8 @@ class Activity(BaseModel):
     end: datetime
     total: int = Field(description="Counted events in the period, whether listed or not.")
     events: Events
+    unlisted: Unlisted
     b_values: BValues
-
-
-class Land(BaseModel):
-    """GeoJSON. Past the date line, longitudes run over 180."""
-
-    type: str = "MultiPolygon"
-    coordinates: list[list[list[list[float]]]]
 
 
 def activity(
@@ -62,8 +64,10 @@ def activity(
     edges_us = np.maximum(end_us + np.arange(-SLICES, 1) * days * DAY_US // SLICES, _YEAR_1_US)
     with region_cache.view(service, name) as region:
         period = region.forecaster.catalog.between(edges_us[0], end_us)
-        listed = period[_most_telling(period, edges_us, limit)]
         indicators = dict(zip(NAMES, region.forecaster.indicators.at(edges_us).T, strict=True))
+    slices = edges_us.searchsorted(period.time_us, "right") - 1
+    is_listed = _most_telling(period, slices, limit)
+    listed = period[is_listed]
     return Activity(
         region=region.name,
         start=to_datetime(edges_us[0]),
@@ -75,6 +79,7 @@ def activity(
             longitude=listed.longitude.round(4).tolist(),
             magnitude=listed.magnitude.round(2).tolist(),
         ),
+        unlisted=_counted(slices[~is_listed], period.magnitude[~is_listed], region.counting.mc),
         b_values=BValues(
             time=_times(edges_us),
             b_value=_known(indicators["b_value"]),
@@ -84,22 +89,29 @@ def activity(
     )
 
 
-@lru_cache(maxsize=32)
-def land_around(area: Area) -> Land:
-    rings = geography.land(geography.surroundings(area.bounds))
-    return Land(coordinates=[[ring] for ring in rings])
-
-
-def _most_telling(period: Catalog, edges_us: Ints, limit: int) -> Ints:
-    """Rows of the largest events overall and of each slice, so that quiet days are not emptied."""
+def _most_telling(period: Catalog, slices: Ints, limit: int) -> Flags:
+    """The largest events, the latest, and the largest of each slice: quiet days are not emptied."""
     by_size = np.argsort(-period.magnitude, kind="stable")
-    slices = edges_us.searchsorted(period.time_us[by_size], "right")
+    slices = slices[by_size]
     by_slice = np.argsort(slices, kind="stable")
     rank = np.arange(len(period))
     rank_in_slice = np.empty_like(rank)
     rank_in_slice[by_slice] = rank - slices[by_slice].searchsorted(slices[by_slice])
-    priority = np.minimum(rank, rank_in_slice * SLICES)
-    return np.sort(by_size[np.argsort(priority, kind="stable")[:limit]])
+    rank_from_end = len(period) - 1 - by_size
+    priority = np.minimum.reduce([rank, rank_in_slice * SLICES, 2 * rank_from_end])
+    is_listed = np.zeros(len(period), bool)
+    is_listed[by_size[np.argsort(priority, kind="stable")[:limit]]] = True
+    return is_listed
+
+
+def _counted(slices: Ints, magnitudes: Floats, mc: float) -> Unlisted:
+    steps = np.maximum((magnitudes - mc + MAGNITUDE_TOLERANCE) // MAGNITUDE_STEP, 0).astype(int)
+    cells, counts = np.unique(steps * SLICES + slices, return_counts=True)
+    return Unlisted(
+        slice=(cells % SLICES).tolist(),
+        magnitude=(mc + cells // SLICES * MAGNITUDE_STEP).round(2).tolist(),
+        count=counts.tolist(),
+    )
 
 
 def _times(times_us: Ints) -> list[datetime]:

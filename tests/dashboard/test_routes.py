@@ -3,10 +3,11 @@
 import pytest
 import shapely
 
+from app.dashboard import basemap
 from app.regions import activation
 from app.seismology.times import DAY_US, MINUTE_US, to_iso
 from tests.dashboard.sequences import sequence
-from tests.service import NOW_US, report, sqlite_only, store, variant
+from tests.service import NOW_US, report, sqlite_only, store
 
 pytestmark = sqlite_only
 
@@ -29,7 +30,7 @@ def test_a_file_is_sent_packed_or_plain_and_not_twice(client):
     assert again.status_code == 304
 
 
-@pytest.mark.parametrize("name", ["absent.js", "..%2Fdashboard.py", "widgetbundle.js"])
+@pytest.mark.parametrize("name", ["absent.js", "..%2Fdashboard.py", "leaflet/..%2F__init__.py"])
 def test_only_the_pages_own_files_are_served(client, name):
     assert client.get(f"/page/{name}").status_code == 404
 
@@ -73,16 +74,61 @@ def test_thinning_keeps_the_largest_events_and_the_quiet_days(italy, client):
     assert quiet_hours <= {time[:13] for time, _ in kept}
 
 
+def test_every_event_is_listed_or_counted_and_the_latest_are_listed(italy, client):
+    store(italy, sequence(5000, NOW_US))
+    whole, thinned = (client.get(f"/v1/activity?days=30&limit={n}").json() for n in (10_000, 1000))
+    assert thinned["events"]["time"][-100:] == whole["events"]["time"][-100:]
+    assert whole["unlisted"]["count"] == []
+    unlisted = thinned["unlisted"]
+    assert sum(unlisted["count"]) == thinned["total"] - 1000
+    lowest = sum(
+        n for n, m in zip(unlisted["count"], unlisted["magnitude"], strict=True) if m < 1.6
+    )
+    all_small, listed = (sum(m < 1.7 for m in a["events"]["magnitude"]) for a in (whole, thinned))
+    assert lowest == pytest.approx(all_small - listed, abs=5)  # listed magnitudes are rounded
+    assert max(unlisted["slice"]) < unlisted["slices"]
+
+
+def test_land_is_geojson_around_the_region(service, bundle, client):
+    activation.activate(service, "italy", bundle)
+    land = shapely.from_geojson(client.get("/v1/land").text)
+    assert shapely.contains_xy(land, [(12.5, 41.9), (12.0, 40.0)]).tolist() == [True, False]
+
+
+def test_a_basemap_runs_past_the_date_line_and_refuses_an_empty_box(client):
+    box = {"west": 176, "south": -20, "east": 190, "north": -12}
+    towns = client.get("/v1/basemap", params=box).json()["towns"]
+    assert {"Suva", "Apia"} <= {town["name"] for town in towns}
+    assert client.get("/v1/basemap", params=box | {"east": 170}).status_code == 422
+
+
 @pytest.mark.parametrize(
-    ("box", "on_land", "at_sea"),
+    ("typed", "name", "latitude", "longitude"),
     [
-        ((6, 36, 19, 47), [(12.5, 41.9), (9.0, 40.1)], [(12.0, 40.0)]),  # Rome, Sardinia
-        ((176, -20, 190, -12), [(178.0, -17.8), (187.6, -13.6)], [(183, -15)]),  # Fiji, Samoa
+        ("norcia ", "Norcia", 42.79, 13.10),
+        ("Naples", "Naples", 40.85, 14.27),
+        ("Lodi", "Lodi", 45.31, 9.50),  # the one in California is larger
+        ("42.83, 13.11", "4 km N of Norcia", 42.83, 13.11),
+        ("42.83°N 13.11°E", "4 km N of Norcia", 42.83, 13.11),
+        ("50 s; 120 w", None, -50, -120),
+        ("-50 240", None, -50, -120),
     ],
 )
-def test_land_lies_where_it_should(service, bundle, client, box, on_land, at_sea):
-    outline = shapely.box(*box).exterior.coords[:-1]
-    activation.activate(service, "somewhere", variant(bundle, outline=outline))
-    land = shapely.from_geojson(client.get("/v1/land").text)
-    assert shapely.contains_xy(land, on_land).all()
-    assert not shapely.contains_xy(land, at_sea).any()
+def test_a_place_is_a_town_of_the_region_or_coordinates(bundle, typed, name, latitude, longitude):
+    place = basemap.place(typed, bundle.manifest.area)
+    assert place.name == name
+    assert (place.latitude, place.longitude) == pytest.approx((latitude, longitude), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("typed", "status", "words"),
+    [
+        ("Roma", 404, "Is it Rome?"),
+        ("Tokyo", 404, "No town in the region"),
+        ("113,42", 422, "not on"),
+    ],
+)
+def test_a_place_that_is_not_found_says_why(service, bundle, client, typed, status, words):
+    activation.activate(service, "italy", bundle)
+    answer = client.get("/v1/place", params={"q": typed})
+    assert (answer.status_code, words in answer.json()["detail"]) == (status, True)
