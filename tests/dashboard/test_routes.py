@@ -7,9 +7,12 @@ from app.dashboard import basemap
 from app.regions import activation
 from app.seismology.times import DAY_US, MINUTE_US, to_iso
 from tests.dashboard.sequences import sequence
-from tests.service import NOW_US, report, sqlite_only, store
+from tests.service import NOW_US, report, store
 
-pytestmark = sqlite_only
+
+@pytest.fixture
+def database_url(tmp_path):
+    return f"sqlite:///{tmp_path / 'test.db'}"
 
 
 def test_the_page_allows_no_inline_code_and_no_other_host(client):
