@@ -9,6 +9,7 @@ import numpy as np
 from app.models.rules import Kind
 from app.models.trials import Trials
 from app.seismology.catalog import Catalog
+from app.seismology.coverage import Coverage
 from app.seismology.indicators import MAGNITUDES, Indicators
 from app.seismology.times import YEAR_US
 
@@ -34,9 +35,9 @@ class Stretch:
         return self.trials(kind, names, self.start_us, self.end_us)
 
     def trials(self, kind: Kind, names: Collection[str], start_us: int, end_us: int) -> Trials:
-        """Those that were settled within the period, with magnitudes counted from Mc."""
+        """Those observed and settled within the period, with magnitudes counted from Mc."""
         begun = Trials.of(kind, self._indicators, start_us, end_us, names)
-        trials = begun[begun.settled_us <= end_us]
+        trials = begun[begun.settled_us <= end_us].observed(kind, self._coverage, end_us)
         magnitudes = (column for name, column in trials.values.items() if name in MAGNITUDES)
         for column in trials.magnitude, *magnitudes:
             np.round(column - self.mc, 6, out=column)
@@ -46,6 +47,10 @@ class Stretch:
     def _indicators(self) -> Indicators:
         catalog = self.catalog.between(None, self.end_us).reaching(self.mc)
         return Indicators.of(catalog, mc=self.mc, bin_width=self.bin_width)
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        return Coverage.of(self._indicators.catalog, self.mc)
 
 
 def pooled(regions: Iterable[Trials]) -> Trials:

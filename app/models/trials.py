@@ -8,6 +8,7 @@ import numpy as np
 
 from app.models.rules import Condition, Kind, in_class
 from app.seismology.arrays import Flags, Floats, Ints
+from app.seismology.coverage import Coverage
 from app.seismology.indicators import NAMES, Indicators
 from app.seismology.times import HOUR_US, rounded_up
 
@@ -61,6 +62,13 @@ class Trials:
     def __getitem__(self, rows: Flags | Ints) -> Self:
         values = {name: column[rows] for name, column in self.values.items()}
         return type(self)(self.time_us[rows], values, self.magnitude[rows], self.settled_us[rows])
+
+    def observed(self, kind: Kind, coverage: Coverage, until_us: int) -> Self:
+        """Without the hours in a gap of the record, or at its end: a gap is not a quiet spell."""
+        if kind == "descriptive":
+            return self
+        is_heard = coverage.heard_until_us(self.time_us) == self.time_us
+        return self[is_heard & ~coverage.unobserved(self.time_us, 1, until_us)]
 
     def readings(self, row: int) -> dict[str, float]:
         return {name: float(column[row]) for name, column in self.values.items()}
