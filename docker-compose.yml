@@ -10,6 +10,10 @@ services:
       QUAKECAST_DATABASE_URL: postgresql://quakecast@db/quakecast
       PGPASSFILE: /secrets/pgpass
       # Passed on if they are set in the shell or in .env; see docs/operations.md.
+      QUAKECAST_REGION:
+      QUAKECAST_AREA:
+      QUAKECAST_MC:
+      QUAKECAST_DISPLAY_NAME:
       QUAKECAST_FEED:
       QUAKECAST_WORKERS:
       QUAKECAST_DATABASE_CONNECTIONS:

@@ -34,6 +34,10 @@ class Settings(BaseSettings):
     private_reads: bool = False
     log_level: Level = "info"
     feed: str | None = None
+    region: str | None = None  # with the next three, what `region add` takes
+    area: str | None = None
+    mc: float | None = None
+    display_name: str | None = None
     webhook_allow: CommaSeparated = []
 
     def __init__(self, **values: Any) -> None:

@@ -10,6 +10,7 @@ from app.alerts import deliveries, watching
 from app.errors import Unavailable
 from app.feeds import polling
 from app.jobs import Job
+from app.regions import completeness
 from app.service import Service
 from app.track_record import issuing
 
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def standard_jobs(service: Service) -> list[Job]:
-    urgent = issuing.issue_next_hour, watching.watch, deliveries.deliver
+    urgent = completeness.settle, issuing.issue_next_hour, watching.watch, deliveries.deliver
     eager = (Job(run, pause_s=0.5, eager=True) for run in urgent)
     return [*polling.jobs(service), *eager, Job(issuing.issue_longer, pause_s=0.5)]
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from app.seismology.area import Area
 from app.seismology.catalog import Catalog
-from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US
+from tests.planted import Seismicity
 
 APENNINES = Area.box(south=41.5, north=43.5, west=12.5, east=14)
 START_US = 15_000 * DAY_US  # 2011-01-26

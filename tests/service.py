@@ -1,9 +1,7 @@
 """Fixtures and helpers for tests of the service."""
 
 import contextlib
-import io
 import sys
-import zipfile
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -15,13 +13,14 @@ from fastapi.testclient import TestClient
 from app.events import ingestion
 from app.formats.event import events_of
 from app.main import create_app
-from app.models.bundle import NETWORK, read_bundle, shipped_bundle, write_bundle
+from app.models.bundle import read_bundle, shipped_bundle, write_bundle
+from app.models.counting import Counting
 from app.regions import activation
 from app.replay.playback import Playback
-from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, to_iso, to_us
 from app.service import open_service
 from app.settings import Settings
+from tests.planted import Seismicity
 from tests.processes import free_port, started, wait_until_serving
 
 KEY = "key-for-tests"
@@ -60,9 +59,11 @@ def store(service, events):
 
 def variant(bundle, **changes):
     """Another bundle: the same models, with these changes to the manifest."""
-    manifest = type(bundle.manifest)(**bundle.manifest.model_dump() | changes)
-    with zipfile.ZipFile(io.BytesIO(bundle.content)) as archive:
-        return read_bundle(write_bundle(manifest, bundle.models, archive.read(NETWORK)))
+    fields = bundle.manifest.model_dump()
+    for name in changes.keys() & Counting.model_fields.keys():
+        fields["counting"][name] = changes.pop(name)
+    manifest = type(bundle.manifest)(**fields | changes)
+    return read_bundle(write_bundle(manifest, bundle.processes, bundle.rules, bundle.tree))
 
 
 def environment(settings):

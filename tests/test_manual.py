@@ -15,9 +15,9 @@ import typer.main
 
 from app import cli
 from app.seismology.area import Area
-from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US
 from tests.catalogs import simulated
+from tests.planted import Seismicity
 from tests.processes import free_port, started, wait_until_serving
 from training import cli as training_cli
 

@@ -1,44 +1,35 @@
 """From a catalog to a bundle."""
 
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from app.errors import InvalidInput
 from app.formats.event import Event
-from app.models.bundle import Bundle, Models, read_bundle, write_bundle
+from app.models.bundle import PRETRAINED, Bundle, read_bundle, shipped_bundle, write_bundle
 from app.models.conversion import Conversion
+from app.models.counting import Counting
 from app.models.forecaster import Forecaster
-from app.models.manifest import Evaluation, Manifest, Span
+from app.models.manifest import Evaluation, LearningCurve, Manifest, Span
 from app.models.profile import Profile
-from app.models.tree import ModelTree
 from app.seismology import magnitudes
 from app.seismology.area import Area
-from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
-from app.seismology.features import Scales
-from app.seismology.indicators import NAMES, Indicators
+from app.seismology.catalog import Catalog
+from app.seismology.coverage import Coverage
 from app.seismology.times import DAY_US, HOUR_US, rounded_up, to_datetime, to_us
-from app.seismology.windows import hourly_starts, largest_magnitudes
 from training.conversion import measure_conversion
-from training.dataset import build_dataset
-from training.etas import fit_etas
 from training.evaluation.skill import evaluate
-from training.network import fit_network
-from training.normal import longest_silence_hours, normal_hazard
+from training.process import Sample, fine_tune
 from training.rules.fitting import fit_rules
 from training.span import choose_span
 from training.stretch import Stretch
-from training.tree.fitting import fit_tree
+from training.tree.next_hour import fit_region_tree
 
 MIN_EVENTS = 200
 MIN_DAYS = 30
 HELD_OUT_SHARE = 0.25
-HISTORY_DAYS = 30
 STAGES = 4  # how often `fit` reports its progress
-TREE_MIN_ROWS = 50  # fewer are not split, so that the tree stays legible
 
 Progress = Callable[[str], None]
 
@@ -72,24 +63,29 @@ def fit(
     catalog = catalog.reaching(mc)
     _require_enough(catalog, mc, until_us)
 
-    span = choose_span(catalog, end_us=_end_us(catalog, until_us))
+    span = choose_span(catalog, end_us=_end_us(catalog, mc, until_us))
     start_us, end_us = to_us(span.start), to_us(span.end)
     used = catalog.between(start_us, end_us)
     bin_width = bin_width or magnitudes.bin_width(used.magnitude)
     if convert_from is not None:
         conversion = measure_conversion(used, convert_from, mc=mc, bin_width=bin_width)
+    split_us = _split_us(used, start_us, end_us)
     recipe = Recipe(
         catalog=catalog,
-        area=area or Area.around(catalog.latitude, catalog.longitude),
-        mc=mc,
-        bin_width=bin_width,
+        counting=Counting(
+            outline=(area or Area.around(catalog.latitude, catalog.longitude)).outline,
+            mc=mc,
+            bin_width=bin_width,
+            magnitude_type=magnitude_type,
+            conversion=conversion,
+        ),
         span=span,
-        profile=Profile.of(used, mc=mc, magnitude_type=magnitude_type, conversion=conversion),
+        split_us=split_us,
+        profile=Profile.of(used, mc=mc),
         credit=credit,
         seed=seed,
     )
 
-    split_us = _split_us(used, start_us, end_us)
     progress(f"Rehearsing on the events before {to_datetime(split_us):%Y-%m-%d}")
     rehearsal = recipe.bundle(split_us)
     progress("Scoring the rehearsal on the later events")
@@ -103,58 +99,44 @@ class Recipe:
     """What the rehearsal and the final fit have in common."""
 
     catalog: Catalog
-    area: Area
-    mc: float
-    bin_width: float
+    counting: Counting
     span: Span
+    split_us: int
     profile: Profile
     credit: str
     seed: int
 
     def bundle(self, end_us: int, held_out: Evaluation | None = None) -> Bundle:
         """Fit on the span up to `end_us`. Rules need the held-out period for their records."""
-        mc, start_us = self.mc, to_us(self.span.start)
+        mc, bin_width, start_us = self.counting.mc, self.counting.bin_width, to_us(self.span.start)
         catalog = self.catalog.between(None, end_us)
-        used, rng = catalog.between(start_us, None), np.random.default_rng(self.seed)
-        period = {"start_us": start_us, "end_us": end_us}
-        etas, scales = fit_etas(catalog, mc=mc, **period), Scales.of(used)
-        draw = partial(build_dataset, catalog, etas, scales, mc, start_us, end_us, rng)
-        network = fit_network(draw, rng)
-        rules = []
+        used = catalog.between(start_us, None)
+        sample = Sample("region", catalog, self.counting.area, mc, bin_width, start_us, end_us)
+        start = read_bundle(shipped_bundle(PRETRAINED))
+        fitted = fine_tune(dict(start.processes), sample, seed=self.seed)
+        stretch = Stretch(catalog, mc, bin_width, start_us, self.split_us, end_us)
+        rules, tree = list(start.rules_at(mc)), start.tree_at(mc)
         if held_out:
-            split_us = to_us(held_out.start)
-            rules = fit_rules(Stretch(catalog, mc, self.bin_width, start_us, split_us, end_us))
+            rules, tree = fit_rules(stretch, rules), fit_region_tree(stretch, tree)[1]
+        tracker = fitted.models["etas"].follow(self.counting.area, mc, bin_width)
+        tracker.update(catalog)
         manifest = Manifest(
-            outline=self.area.outline,
-            mc=mc,
-            bin_width=self.bin_width,
-            b_value=magnitudes.b_value(used.magnitude, mc, self.bin_width)[0],
+            counting=self.counting,
+            b_value=magnitudes.b_value(used.magnitude, mc, bin_width)[0],
             largest_magnitude=used.magnitude.max(),
             span=self.span.model_copy(update={"end": to_datetime(end_us), "events": len(used)}),
             profile=self.profile,
+            normal_per_day=tracker.background_per_day(end_us),
             credit=self.credit,
             seed=self.seed,
             default_model="etas" if held_out and _lost_to_etas(held_out) else "lstm",
-            normal_hazard=normal_hazard(catalog, etas, mc=mc, **period),
-            longest_silence_hours=longest_silence_hours(used),
-            history_days=HISTORY_DAYS,
-            correction_shares=network.shares,
-            learning_curves=network.curves,
+            learning_curves={
+                name: LearningCurve(training=training, validation=validation)
+                for name, (training, validation) in fitted.curves.items()
+            },
             held_out=held_out,
         )
-        tree = self._tree(catalog, **period)
-        models = Models(etas=etas, scales=scales, tree=tree, rules=tuple(rules))
-        return read_bundle(write_bundle(manifest, models, network.onnx))
-
-    def _tree(self, catalog: Catalog, start_us: int, end_us: int) -> ModelTree:
-        """The next hour's largest magnitude, given that the hour has an event."""
-        starts_us = hourly_starts(start_us, end_us)
-        largest = largest_magnitudes(catalog, starts_us, 1)
-        active = ~np.isnan(largest)
-        indicators = Indicators(mc=self.mc, bin_width=self.bin_width)
-        indicators.update(catalog)
-        rows = indicators.at(starts_us[active])
-        return fit_tree(rows, largest[active], NAMES, min_rows=TREE_MIN_ROWS, clip=True)
+        return read_bundle(write_bundle(manifest, fitted.models, rules, tree))
 
 
 def _require_enough(catalog: Catalog, mc: float | None, until_us: int | None) -> None:
@@ -177,15 +159,16 @@ def _require_enough(catalog: Catalog, mc: float | None, until_us: int | None) ->
 
 
 def _completeness(catalog: Catalog) -> float:
-    """Mc of the later half of the events, as the network is now, raised to a whole tenth."""
-    found = magnitudes.completeness(catalog.magnitude[len(catalog) // 2 :])
-    return math.ceil(10 * (found - MAGNITUDE_TOLERANCE)) / 10
+    """Mc of the later half of the events, as the network is now."""
+    return magnitudes.round_completeness(catalog.magnitude[len(catalog) // 2 :])
 
 
-def _end_us(catalog: Catalog, until_us: int | None) -> int:
+def _end_us(catalog: Catalog, mc: float, until_us: int | None) -> int:
     """`until_us`, unless the catalog ends well before it: that silence would be learned as real."""
     last_us = int(catalog.time_us[-1])
-    if until_us is not None and until_us - last_us <= longest_silence_hours(catalog) * HOUR_US:
+    if until_us is not None and until_us - last_us <= Coverage.of(
+        catalog, mc
+    ).believable_silence_us(until_us):
         return until_us
     return rounded_up(last_us + 1, HOUR_US)
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from app.errors import InvalidInput
 from app.models.bundle import Bundle
+from app.models.counting import Counting
 from app.models.forecaster import Forecaster
 from app.models.scoring import MIN_ACTIVE_WINDOWS, gain
 from app.seismology.catalog import Catalog
-from app.seismology.silences import unobserved
+from app.seismology.coverage import Coverage
 from app.seismology.times import DAY_US, HOUR_US, to_datetime, to_us
 from app.seismology.windows import hourly_starts, largest_magnitudes
 
@@ -22,7 +23,14 @@ class Verdict:
     reason: str
 
 
-def challenge(active: Bundle, catalog: Catalog, *, trial_days: int, seed: int = 0) -> Verdict:
+def challenge(
+    active: Bundle,
+    catalog: Catalog,
+    counting: Counting | None = None,
+    *,
+    trial_days: int,
+    seed: int = 0,
+) -> Verdict:
     """Fit on all but the last `trial_days` of `catalog`, and compare the two bundles on those.
 
     The challenger wins if the 95% interval of its gain lies above zero. It is then served as it
@@ -30,10 +38,10 @@ def challenge(active: Bundle, catalog: Catalog, *, trial_days: int, seed: int = 
     """
     if not len(catalog):
         return Verdict(None, "the region has no events")
-    manifest = active.manifest
+    manifest, counting = active.manifest, counting or active.manifest.fitted_for
     end_us = int(catalog.time_us[-1]) // HOUR_US * HOUR_US
     split_us = end_us - trial_days * DAY_US
-    if split_us < to_us(manifest.span.end) + MIN_NEW_DAYS * DAY_US:
+    if manifest.span and split_us < to_us(manifest.span.end) + MIN_NEW_DAYS * DAY_US:
         return Verdict(
             None,
             f"it was fitted up to {manifest.span.end:%Y-%m-%d} and the events end on "
@@ -42,8 +50,7 @@ def challenge(active: Bundle, catalog: Catalog, *, trial_days: int, seed: int = 
         )
     period = f"from {_day(split_us)} to {_day(end_us)}, which neither was fitted on"
     starts_us = hourly_starts(split_us, end_us)
-    believable_us = manifest.longest_silence_hours * HOUR_US
-    starts_us = starts_us[~unobserved(catalog, starts_us, end_us, believable_us)]
+    starts_us = starts_us[~Coverage.of(catalog, counting.mc).unobserved(starts_us, 1, end_us)]
     largest = largest_magnitudes(catalog, starts_us, 1)
     if np.isfinite(largest).sum() < MIN_ACTIVE_WINDOWS:
         return Verdict(None, f"too few hours had an event {period}")
@@ -53,24 +60,24 @@ def challenge(active: Bundle, catalog: Catalog, *, trial_days: int, seed: int = 
     try:
         challenger = fit(
             catalog,
-            mc=manifest.mc,
+            mc=counting.mc,
             until_us=split_us,
-            area=manifest.area,
-            bin_width=manifest.bin_width,
+            area=counting.area,
+            bin_width=counting.bin_width,
             seed=seed,
             credit=manifest.credit,
-            magnitude_type=manifest.profile.magnitude_type,
-            conversion=manifest.profile.conversion,
+            magnitude_type=counting.magnitude_type,
+            conversion=counting.conversion,
         )
     except InvalidInput as error:
         return Verdict(
             None, f"no challenger could be fitted: {str(error).partition('. ')[0].rstrip('.')}"
         )
     ours, theirs = (
-        Forecaster(bundle, catalog).exceedance(starts_us)[bundle.manifest.default_model]
+        Forecaster(bundle, catalog, counting).exceedance(starts_us)[bundle.manifest.default_model]
         for bundle in (challenger, active)
     )
-    margin = gain(starts_us, largest, ours, theirs, mc=manifest.mc)
+    margin = gain(starts_us, largest, ours, theirs, mc=counting.mc)
     assert margin, "enough hours had an event"
     won = margin.low > 0
     return Verdict(

@@ -8,9 +8,9 @@ from scipy.stats import mannwhitneyu
 from app.models.manifest import Span
 from app.seismology.arrays import Floats
 from app.seismology.catalog import Catalog
+from app.seismology.coverage import Coverage
 from app.seismology.declustering import gardner_knopoff
-from app.seismology.times import DAY_US, HOUR_US, YEAR_US, to_datetime
-from training.normal import longest_silence_hours
+from app.seismology.times import DAY_US, YEAR_US, to_datetime
 
 SHORTEST_PERIOD_US = 30 * DAY_US
 MAINSHOCKS_PER_PERIOD = 10
@@ -20,7 +20,6 @@ MIN_KEPT_EVENTS = 500
 SIGNIFICANCE = 1e-4  # strict, because the likeliest step is picked before it is tested
 RATE_FACTOR = 1.8
 MEAN_MAGNITUDE_STEP = 0.15
-HOLE_SILENCES = 5  # a hole is this many times the longest believable silence, and at least a month
 CUT = "Earlier events serve as history only."
 
 
@@ -60,12 +59,13 @@ def choose_span(catalog: Catalog, *, end_us: int) -> Span:
 
 def _after_holes(catalog: Catalog) -> tuple[Catalog, str]:
     """Without a few historical events, or whatever precedes a long outage, if enough remains."""
-    shortest_us = max(SHORTEST_PERIOD_US, HOLE_SILENCES * longest_silence_hours(catalog) * HOUR_US)
-    for row in np.flatnonzero(np.diff(catalog.time_us) > shortest_us)[::-1]:
+    gaps = Coverage.of(catalog, catalog.magnitude.min()).gaps(int(catalog.time_us[-1]) + 1)
+    holes = gaps[np.diff(gaps)[:, 0] > SHORTEST_PERIOD_US]
+    for row in catalog.time_us.searchsorted(holes[::-1, 1]) - 1:
         rest, (began, ended) = catalog[row + 1 :], map(to_datetime, catalog.time_us[row : row + 2])
         if (
             len(rest) >= max(len(catalog) / 3, MIN_KEPT_EVENTS)
-            and np.ptp(rest.time_us) > shortest_us
+            and np.ptp(rest.time_us) > SHORTEST_PERIOD_US
         ):
             return rest, f"The catalog is empty from {began:%Y-%m-%d} to {ended:%Y-%m-%d}. {CUT}"
     return catalog, "The whole catalog: no step in its rate or completeness calls for a cut."

@@ -9,6 +9,7 @@ from app.forecasts import answers as forecasts
 from app.forecasts import region_cache
 from app.seismology.area import Circle
 from app.seismology.catalog import MAGNITUDE_TOLERANCE
+from app.seismology.windows import Window
 from app.service import Service
 from app.track_record.grounds import RECENT_US, large_magnitude
 
@@ -30,8 +31,8 @@ class Situation:
         self.start_us = forecasts.window_start(service)
         with region_cache.view(service, name) as region:
             self.region, self.version = region.record, region.version
-            self._forecast = region.forecaster.forecast(self.start_us)
-            self._answer = forecasts.forecast_answer(service, region, self._forecast)
+            self._forecast = region.forecaster.forecast(Window(self.start_us, 1))
+            self._answer = forecasts.forecast_answer(service, region, self._forecast.window)
             with service.database.read() as connection:
                 lowest = region.counting.lowest_reported
                 came = arrivals.recent(connection, self.now_us - RECENT_US, lowest, 0)
@@ -40,11 +41,11 @@ class Situation:
         counted = [each for each in sized if each.magnitude >= self.region.mc - MAGNITUDE_TOLERANCE]
         self._recent = sorted(counted, key=lambda each: -each.magnitude)
         self.large = large_magnitude(self.region.mc)
-        self.fired = self._forecast.fired
+        self.fired = self._answer.rules
         self._history: dict[int, bool] = {}
 
     def probability(self, magnitude: float, hours: int, circle: Circle | None) -> float:
-        return self._forecast.distributions[self._answer.model].probability(magnitude)
+        return float(self._forecast.probabilities([magnitude])[0])
 
     def answer(self, hours: int, circle: Circle | None) -> forecasts.ForecastAnswer:
         return self._answer

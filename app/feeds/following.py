@@ -1,11 +1,11 @@
 """Adding and removing feeds, and judging their health."""
 
 import logging
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
@@ -15,15 +15,16 @@ from app.errors import Conflict, InvalidInput, NotFound
 from app.feeds import store
 from app.feeds.providers import Provider, provider, public_url
 from app.feeds.store import Feed
-from app.models.manifest import Manifest
 from app.regions import registry
-from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, to_datetime
+from app.seismology.catalog import Catalog
+from app.seismology.coverage import SHORTEST_GAP_US, Coverage
+from app.seismology.times import DAY_US, MINUTE_US, SECOND_US, to_datetime
 from app.service import Service
 
 HISTORY_US = 365 * DAY_US
 EVERY_S = 60
 MAX_LAG_US = 5 * MINUTE_US  # beyond the pause between polls
-VOUCHED_SILENCES = 3
+JUDGED_EVENTS = 1000
 
 log = logging.getLogger(__name__)
 
@@ -131,12 +132,14 @@ def gaps(feeds: Iterable[Feed], start_us: int, now_us: int) -> list[str]:
     ]
 
 
-def believable_silence_us(manifest: Manifest, feeds: Sequence[Feed]) -> float:
-    """The longest time without an event that is not taken for missing data.
-
-    A feed that answers makes it longer, but not endless: an agency's own system can freeze too.
-    """
-    return manifest.longest_silence_hours * HOUR_US * (VOUCHED_SILENCES if feeds else 1)
+def _is_silent(service: Service, feed: Feed, now_us: int) -> bool:
+    """Whether a feed that answers is in a gap, judged by its own events: agencies can freeze."""
+    if feed.last_event_us is None or now_us - feed.last_event_us < SHORTEST_GAP_US:
+        return False
+    with service.database.read() as connection:
+        times_us = store.last_times(connection, feed.id, JUDGED_EVENTS)
+    coverage = Coverage.of(Catalog.of(times_us, *np.zeros((4, len(times_us)))), 0)
+    return now_us - feed.last_event_us > coverage.believable_silence_us(now_us)
 
 
 def _trouble(feed: Feed, at_us: int) -> tuple[str, str] | None:
@@ -154,15 +157,8 @@ def _trouble(feed: Feed, at_us: int) -> tuple[str, str] | None:
 
 
 def _health(service: Service, feed: Feed, now_us: int) -> FeedHealth:
-    region = registry.ready(service).get(feed.region)
-    believable_us = (
-        believable_silence_us(registry.models(service, region).manifest, [feed])
-        if region
-        else math.inf
-    )
     status, problem = _trouble(feed, now_us) or ("ok", feed.problem)
-    quiet_since_us = feed.since_us if feed.last_event_us is None else feed.last_event_us
-    if status == "ok" and now_us - quiet_since_us > believable_us:
+    if status == "ok" and _is_silent(service, feed, now_us):
         status = "silent"
         problem = "it answers, but has had no event for longer than is believable in this region"
     return FeedHealth.model_validate(

@@ -82,6 +82,12 @@ def listed(connection: Connection, feed_id: int, start_us: int, end_us: int) -> 
     return set(connection.scalars(sa.select(listings.c.event_id).where(*chosen)))
 
 
+def last_times(connection: Connection, feed_id: int, limit: int) -> list[int]:
+    """The origin times of the latest events that the feed lists."""
+    query = sa.select(listings.c.time_us).where(listings.c.feed_id == feed_id)
+    return list(connection.scalars(query.order_by(listings.c.time_us.desc()).limit(limit)))
+
+
 def digests(connection: Connection, feed_id: int, event_ids: Collection[str]) -> dict[str, str]:
     chosen = listings.c.feed_id == feed_id, listings.c.event_id.in_(event_ids)
     rows = connection.execute(sa.select(listings.c.event_id, listings.c.digest).where(*chosen))

@@ -3,10 +3,8 @@
 import json
 import math
 from datetime import datetime
-from functools import lru_cache
 from typing import Literal
 
-import numpy as np
 from pydantic import BaseModel, Field
 
 from app.errors import InvalidInput
@@ -14,18 +12,16 @@ from app.feeds import following
 from app.forecasts import region_cache, wording
 from app.forecasts.region_cache import Region
 from app.formats.event import MAX_CLOCK_SKEW_US
-from app.models.bundle import Bundle
-from app.models.forecaster import Forecast
-from app.models.manifest import Manifest, ModelName
 from app.models.rules import FiredRule
-from app.seismology.arrays import Floats, Ints
+from app.seismology.arrays import Ints
 from app.seismology.indicators import INDICATORS
 from app.seismology.times import DAY_US, HOUR_US, SECOND_US, rounded_up, to_datetime, to_iso
-from app.seismology.windows import thresholds
+from app.seismology.windows import Window, thresholds
 from app.service import Service
 from app.track_record import store as log
 
-GAP_SILENCES = 3  # a gap this many times the longest believable silence is a hole in the history
+HISTORY_US = 30 * DAY_US  # of observed time; with less, the status says so
+MAX_HOURS = 8760
 
 
 class Magnitudes(BaseModel):
@@ -39,7 +35,7 @@ class Magnitudes(BaseModel):
 class Chance(BaseModel):
     magnitude: float
     probability: float = Field(description="That the largest magnitude is at least this.")
-    times_normal: float = Field(description="Over its share of the windows that were fitted on.")
+    times_normal: float = Field(description="The expected count over that of an ordinary window.")
 
 
 class Data(BaseModel):
@@ -54,7 +50,7 @@ class Data(BaseModel):
 
 class ForecastAnswer(BaseModel):
     region: str
-    model: ModelName
+    model: str
     bundle: str
     start: datetime
     end: datetime
@@ -75,10 +71,8 @@ class FeaturesAnswer(BaseModel):
     at: datetime
     features: dict[str, float | None] = Field(description="What the rules and the tree read.")
     unknown: dict[str, str] = Field(description="Why each null feature is null.")
-    network_inputs: dict[str, float] = Field(description="The LSTM's summaries of the past.")
-    etas_factors: dict[str, float] = Field(
-        description="On ETAS's rate, from its record over the past year, by each bin's lower edge."
-    )
+    network_inputs: dict[str, float] = Field({}, deprecated=True)
+    etas_factors: dict[str, float] = Field({}, deprecated=True)
     data: Data
 
 
@@ -101,12 +95,12 @@ def forecast(
     name: str | None = None,
     at_us: int | None = None,
     hours: int = 1,
-    model: ModelName | None = None,
+    model: str | None = None,
     known_us: int | None = None,
 ) -> ForecastAnswer:
     start_us = window_start(service, at_us, known_us)
     with region_cache.view(service, name, known_us) as region:
-        return forecast_answer(service, region, region.forecaster.forecast(start_us, hours), model)
+        return forecast_answer(service, region, Window(start_us, hours), model)
 
 
 def features(
@@ -114,19 +108,28 @@ def features(
 ) -> FeaturesAnswer:
     start_us = window_start(service, at_us, known_us)
     with region_cache.view(service, name, known_us) as region:
-        return features_answer(service, region, region.forecaster.forecast(start_us))
+        return features_answer(service, region, start_us)
 
 
 def forecast_answer(
-    service: Service, region: Region, forecast: Forecast, model: ModelName | None = None
+    service: Service, region: Region, window: Window, model: str | None = None
 ) -> ForecastAnswer:
-    manifest, start_us, hours = region.bundle.manifest, forecast.start_us, forecast.hours
-    model = model or manifest.default_model
-    chosen, (levels, normal) = forecast.distributions[model], _normal(region.bundle, hours)
-    probabilities = chosen.probabilities(levels)
-    pairs = zip(probabilities.tolist(), (probabilities / normal).tolist(), strict=True)
+    start_us, hours = window
+    if not 1 <= hours <= MAX_HOURS:
+        raise InvalidInput(f"hours: must be from 1 to {MAX_HOURS:,}")
+    forecaster, model = region.forecaster, region.bundle.model_name(model)
+    forecasts = {name: forecaster.forecast(window, name) for name in forecaster.models}
+    chosen, levels, reading = (
+        forecasts[model],
+        _levels(region.counting.mc),
+        forecaster.reading(start_us),
+    )
+    pairs = zip(
+        chosen.probabilities(levels).tolist(), chosen.times_normal(levels).tolist(), strict=True
+    )
     chances = dict(zip(levels, pairs, strict=True))
-    medians = {name: round(d.quantile(0.5), 2) for name, d in forecast.distributions.items()}
+    medians = {name: round(each.largest([0.5]).item(), 2) for name, each in forecasts.items()}
+    p05, p95 = chosen.largest([0.05, 0.95]).round(2)
     state = data(service, region, start_us)
     return ForecastAnswer(
         region=region.name,
@@ -137,34 +140,37 @@ def forecast_answer(
         hours=hours,
         magnitude=Magnitudes(
             median=medians[model],
-            p05=round(chosen.quantile(0.05), 2),
-            p95=round(chosen.quantile(0.95), 2),
+            p05=p05,
+            p95=p95,
         ),
         probabilities=[
             Chance(magnitude=level, probability=float(f"{p:.7g}"), times_normal=float(f"{r:.3g}"))
             for level, (p, r) in chances.items()
         ],
-        models={**medians, "tree": round(forecast.tree_magnitude, 2) if hours == 1 else None},
-        rules=forecast.fired,
+        models={**medians, "tree": round(reading.tree_magnitude, 2) if hours == 1 else None},
+        rules=reading.fired,
         data=state,
         summary=wording.summary(
-            region.name, start_us, hours, chances, medians[model], [service.label, state.status]
+            region.record.display_name,
+            start_us,
+            hours,
+            chances,
+            medians[model],
+            [service.label, state.status],
         ),
     )
 
 
-def features_answer(service: Service, region: Region, forecast: Forecast) -> FeaturesAnswer:
-    unknown = {i.name: i.needs for i in INDICATORS if math.isnan(forecast.indicators[i.name])}
-    bins = map(str, thresholds(region.bundle.manifest.mc).tolist())
+def features_answer(service: Service, region: Region, start_us: int) -> FeaturesAnswer:
+    indicators = region.forecaster.reading(start_us).indicators
+    unknown = {i.name: i.needs for i in INDICATORS if math.isnan(indicators[i.name])}
     return FeaturesAnswer(
         region=region.name,
         bundle=region.bundle.id,
-        at=to_datetime(forecast.start_us),
-        features={name: None if name in unknown else v for name, v in forecast.indicators.items()},
+        at=to_datetime(start_us),
+        features={name: None if name in unknown else v for name, v in indicators.items()},
         unknown=unknown,
-        network_inputs=forecast.inputs,
-        etas_factors=dict(zip(bins, forecast.etas_factors.round(3).tolist(), strict=True)),
-        data=data(service, region, forecast.start_us),
+        data=data(service, region, start_us),
     )
 
 
@@ -174,11 +180,11 @@ def data(service: Service, region: Region, start_us: int) -> Data:
             record = log.issued(connection, region.name, start_us, region.known_us)
         if record:
             return Data(**json.loads(record)["data"])
-    manifest, catalog = region.bundle.manifest, region.forecaster.catalog
+    catalog = region.catalog
     times_us = catalog.time_us[: catalog.time_us.searchsorted(start_us)]
     gaps = following.gaps(region.feeds, start_us, service.clock())
     silence = " ".join(gaps) or _silence(region, times_us, start_us)
-    shortfall = _shortfall(manifest, times_us, start_us)
+    shortfall = _shortfall(region, times_us, start_us)
     return Data(
         status="stale" if silence else "short_history" if shortfall else "current",
         reason=silence or shortfall,
@@ -189,29 +195,27 @@ def data(service: Service, region: Region, start_us: int) -> Data:
 
 
 def _silence(region: Region, times_us: Ints, start_us: int) -> str | None:
-    manifest = region.bundle.manifest
-    believable_us = following.believable_silence_us(manifest, region.feeds)
+    believable_us = region.forecaster.coverage.believable_silence_us(start_us)
     if not len(times_us) or start_us - times_us[-1] <= believable_us:
         return None
     return (
-        f"No event has reached M{manifest.mc:g} for {_duration(start_us - times_us[-1])}, and a "
-        f"silence of over {_duration(believable_us)} is not believable."
+        f"No event has reached M{region.counting.mc:g} for {_duration(start_us - times_us[-1])}, "
+        f"and a silence of over {_duration(believable_us)} is not believable."
     )
 
 
-def _shortfall(manifest: Manifest, times_us: Ints, start_us: int) -> str | None:
+def _shortfall(region: Region, times_us: Ints, start_us: int) -> str | None:
     if not len(times_us):
         return "No earlier event is on record. Import a catalog, or add a feed."
-    needed_us = int(manifest.history_days * DAY_US)
-    recent = times_us[max(int(times_us.searchsorted(start_us - needed_us)) - 1, 0) :]
-    (holes,) = np.nonzero(np.diff(recent) > GAP_SILENCES * manifest.longest_silence_hours * HOUR_US)
-    unbroken_us = start_us - recent[holes[-1] + 1 if len(holes) else 0]
-    if unbroken_us >= needed_us:
-        return None
-    return (
-        f"The record of events goes back {_duration(unbroken_us)} without a gap, and the models "
-        f"need {_duration(needed_us)}."
-    )
+    coverage = region.forecaster.coverage
+    if (observed_us := coverage.observed_us(start_us)) < HISTORY_US:
+        return (
+            f"The record of events covers {_duration(observed_us)}, gaps left out, and the models "
+            f"need {_duration(HISTORY_US)}."
+        )
+    if (recent_us := observed_us - coverage.observed_us(start_us - HISTORY_US)) < HISTORY_US / 2:
+        return f"Only {_duration(recent_us)} of the last {_duration(HISTORY_US)} are on record."
+    return None
 
 
 def _duration(span_us: float) -> str:
@@ -219,9 +223,7 @@ def _duration(span_us: float) -> str:
     return f"{hours:.1f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
 
 
-@lru_cache(maxsize=256)
-def _normal(bundle: Bundle, hours: int) -> tuple[list[float], Floats]:
-    """Half steps from Mc and the whole magnitudes between them, with their normal chances."""
-    steps = thresholds(bundle.manifest.mc).tolist()
-    levels = sorted({*steps, *range(math.ceil(steps[0]), math.floor(steps[-1]) + 1)})
-    return levels, bundle.manifest.normal(hours).probabilities(levels)
+def _levels(mc: float) -> list[float]:
+    """Half steps from Mc, and the whole magnitudes between them."""
+    steps = thresholds(mc).tolist()
+    return sorted({*steps, *range(math.ceil(steps[0]), math.floor(steps[-1]) + 1)})

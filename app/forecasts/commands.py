@@ -16,7 +16,7 @@ commands = typer.Typer()
 def forecast(
     region: Annotated[str | None, typer.Option(help="Needed only if there are several.")] = None,
     at: Annotated[int | None, time_option("Forecast from this time (UTC), not from now.")] = None,
-    hours: Annotated[int, typer.Option(help="1, 3, 5, 24 or 168.")] = 1,
+    hours: Annotated[int, typer.Option(help="From 1 to 8,760.")] = 1,
     model: Annotated[
         Literal["lstm", "etas"] | None, typer.Option(help="Default: the bundle's choice.")
     ] = None,

@@ -8,8 +8,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-import numpy as np
-
 from app.database.connections import Database, Rows
 from app.errors import NotFound, QuakecastError
 from app.events import store as event_store
@@ -18,11 +16,13 @@ from app.feeds.store import Feed
 from app.models.bundle import Bundle
 from app.models.forecaster import Forecaster
 from app.models.intake import Intake
-from app.regions import registry
+from app.models.notes import notes
+from app.regions import completeness, registry
 from app.regions import store as region_store
 from app.regions.record import RegionRecord
 from app.seismology.catalog import Catalog
-from app.seismology.times import YEAR_US, to_iso
+from app.seismology.times import to_iso
+from app.seismology.windows import Window
 from app.service import Service
 
 VERSIONS_AT_ONCE = 200_000  # bounds the memory that catching up with a large import takes
@@ -34,12 +34,15 @@ class Region:
     def __init__(self, record: RegionRecord, bundle: Bundle) -> None:
         self.record = record
         self.name, self.counting = record.name, record.counting
-        self.bundle = bundle
-        self.forecaster = Forecaster(bundle, Catalog.of())
+        self.forecaster = Forecaster(bundle, Catalog.of(), self.counting)
         self.intake = Intake(self.counting)
         self.feeds: list[Feed] = []
         self.known_us: int | None = None  # set in a view of the past
         self.version = 0
+
+    @property
+    def bundle(self) -> Bundle:
+        return self.forecaster.bundle
 
     @property
     def catalog(self) -> Catalog:
@@ -47,11 +50,8 @@ class Region:
         return self.forecaster.catalog
 
     def notes(self, start_us: int) -> list[str]:
-        """How the events before `start_us` differ from those that the models were fitted on."""
-        unlike = self.bundle.manifest.profile.notes(
-            self.catalog, mc=self.counting.mc, start_us=start_us
-        )
-        return self.intake.notes(self.catalog, start_us) + unlike
+        """How the events before `start_us` were converted, and what the models lack."""
+        return self.intake.notes(self.catalog, start_us) + notes(self.forecaster, start_us)
 
     def move_to(self, database: Database, version: int) -> None:
         """Apply, or undo, the revisions between the two versions."""
@@ -89,6 +89,10 @@ def view(service: Service, name: str | None, known_us: int | None = None) -> Ite
     head, slots = service.database.head(), service.state(_Slots)
     version, active = head.version, registry.active(service, head)
     record = registry.choose(active, name)
+    if not record.has_mc:
+        completeness.settle(service)
+        head = service.database.head()
+        version, record = head.version, registry.choose(registry.active(service, head), name)
     for key in [key for key in list(slots) if key[0] not in active]:
         slots.pop(key, None)
     if known_us is not None:
@@ -97,8 +101,10 @@ def view(service: Service, name: str | None, known_us: int | None = None) -> Ite
     slot = slots.setdefault((record.name, known_us is None), _Slot())
     with slot.lock:
         region, slot.region = slot.region, None  # so that a failure leaves nothing half moved
-        if region is None or (region.bundle.id, region.counting) != (bundle.id, record.counting):
+        if region is None or region.counting != record.counting:
             region = Region(record, bundle)
+        elif region.bundle.id != bundle.id:
+            region.forecaster.use(bundle)
         if region.version < version or known_us is not None:
             region.move_to(service.database, version)
         region.feeds = following.followed(service, region.name, head) if known_us is None else []
@@ -115,17 +121,13 @@ def warm(service: Service) -> None:
 
 def _warm(service: Service, name: str) -> None:
     with suppress(QuakecastError), view(service, name) as region:
-        forecaster, manifest = region.forecaster, region.bundle.manifest
-        # A forecast works out the recalibration of the year before it.
-        for year in np.unique(forecaster.catalog.time_us // YEAR_US).tolist() or [0]:
-            forecaster.forecast((year + 1) * YEAR_US)
-        longitude, latitude = manifest.outline[0]
-        event = Catalog.of([0], [latitude], [longitude], [0], [manifest.mc])
-        Forecaster(region.bundle, event).revise(added=Catalog.of(), removed=event)
+        for model in region.forecaster.models:
+            region.forecaster.forecast(Window(service.clock(), 1), model)
+        region.forecaster.reading(service.clock())
 
 
 def _as_known(service: Service, name: str, known_us: int) -> tuple[int, RegionRecord]:
     with service.database.read() as connection:
         if record := region_store.active_at(connection, name, known_us):
             return event_store.version_at(connection, known_us), record
-    raise NotFound(f"region {name!r} had no bundle yet at known_at {to_iso(known_us)}")
+    raise NotFound(f"region {name!r} did not exist yet at known_at {to_iso(known_us)}")

@@ -7,12 +7,10 @@ from fastapi import APIRouter, Query, Response
 from app.forecasts import answers
 from app.http.caching import CachedRoute
 from app.http.dependencies import At, KnownAt, RegionName, Served, as_json, us
-from app.models.manifest import ModelName
-from app.seismology.windows import HORIZONS_HOURS
 
 router = APIRouter(tags=["Forecasts"], route_class=CachedRoute)
 
-Hours = Annotated[int, Query(json_schema_extra={"enum": list(HORIZONS_HOURS)})]
+Hours = Annotated[int, Query(ge=1, le=answers.MAX_HOURS)]
 
 
 @router.get("/v1/forecast", response_model=answers.ForecastAnswer)
@@ -21,7 +19,7 @@ def get_forecast(
     region: RegionName = None,
     at: At = None,
     hours: Hours = 1,
-    model: Annotated[ModelName | None, Query(description="Default: the bundle's choice.")] = None,
+    model: Annotated[str | None, Query(description="Default: the bundle's choice.")] = None,
     known_at: KnownAt = None,
 ) -> Response:
     """How large the largest earthquake of the coming hours may be."""

@@ -1,7 +1,6 @@
 """A forecast in words that can be read out over the phone."""
 
 import math
-import re
 from collections.abc import Mapping
 
 from app.seismology.times import to_datetime
@@ -56,9 +55,8 @@ def summary(
     largest = f"the largest is forecast near magnitude {median:.1f}"
     if any_event < 0.9:
         largest = f"if any reaches magnitude {mc:g} ({chance(any_event)}), {largest}"
-    place = " ".join(word[:1].upper() + word[1:] for word in re.split("[-_]", region))
     sentence = (
-        f"for {place}, in the {period(hours)} from "
+        f"for {region}, in the {period(hours)} from "
         f"{start:%H:%M} UTC on {start.day} {start:%B %Y}, the chance of an earthquake of "
         f"magnitude {notable} or more is {chance(probability)}, "
         f"{against_normal(ratio)}; {largest}."

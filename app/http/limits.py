@@ -14,7 +14,7 @@ from app.formats import unpacking
 from app.http.access import READS, route_path
 from app.http.problems import problem
 from app.http.turns import is_urgent
-from app.models import bundle
+from app.models import archive
 
 MAX_EVENTS_BYTES = 16 << 20
 MAX_JSON_BYTES = 256 << 10  # of any other write, whose body is checked on the event loop
@@ -85,7 +85,7 @@ def _allowance(scope: Scope) -> tuple[str, int]:
     if path == "/v1/events/import":
         return "uploads", unpacking.MAX_BYTES
     if path.endswith("/bundle"):
-        return "uploads", bundle.MAX_BYTES
+        return "uploads", archive.MAX_BYTES
     return "writes", MAX_EVENTS_BYTES if path == "/v1/events" else MAX_JSON_BYTES
 
 

@@ -1,97 +1,104 @@
-"""A region's fitted models as one zip file: JSON and ONNX, never pickle, and no catalog."""
+"""Named models with all their settings, as one file: JSON and ONNX, no pickle and no catalog."""
 
-import io
-import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
-from importlib.resources import files
+from importlib.resources import files as package_files
 from pathlib import Path
 
-import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import RootModel
 
-from app.errors import InvalidInput, NotFound, TooLarge
-from app.models.etas import Etas, EtasHazard
+from app.errors import InvalidInput, NotFound
+from app.models import format_1
+from app.models.archive import Entry, Files, Index, Kind, as_json, pack, reading, unpack
 from app.models.manifest import Manifest
-from app.models.network import Network
+from app.models.process import Parameters, Process
 from app.models.rules import Rule
-from app.models.runtime import FAILURES
 from app.models.tree import ModelTree
-from app.seismology.features import Features, Scales
 from app.seismology.indicators import NAMES
 
-FORMAT_VERSION = 1
-MAX_BYTES = 64 * 2**20  # packed or unpacked; a fitted bundle is under a hundredth of this
-INDEX, MANIFEST, MODELS, NETWORK = "index.json", "manifest.json", "models.json", "network.onnx"
-SHIPPED = files(__package__) / "shipped"
+MANIFEST = "manifest.json"
+PRETRAINED = "pretrained"
+SHIPPED = package_files(__package__) / "shipped"
 
-
-class Index(BaseModel):
-    format_version: int
-    sha256: dict[str, str] = {}
-
-
-class Models(BaseModel, frozen=True):
-    etas: Etas
-    scales: Scales
-    tree: ModelTree
-    rules: tuple[Rule, ...]
+Rules = RootModel[tuple[Rule, ...]]
 
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """`id` is the start of the SHA-256 of `content`, the file itself."""
+    """`id` is the start of the SHA-256 of `content`, the file itself.
+
+    In a pretrained bundle, the rules and the tree count magnitudes from Mc.
+    """
 
     id: str
     content: bytes
     manifest: Manifest
-    models: Models
-    network: Network
+    processes: Mapping[str, Process]
+    rules: tuple[Rule, ...]
+    tree: ModelTree
+    is_converted: bool = False  # from format 1
 
     @property
-    def tree(self) -> ModelTree:
-        return self.models.tree
+    def is_pretrained(self) -> bool:
+        return self.manifest.counting is None
 
-    @property
-    def rules(self) -> tuple[Rule, ...]:
-        return self.models.rules
+    def rules_at(self, mc: float) -> tuple[Rule, ...]:
+        """The rules in the magnitudes of a region with this Mc."""
+        return tuple(rule.shifted(mc) for rule in self.rules) if self.is_pretrained else self.rules
+
+    def tree_at(self, mc: float) -> ModelTree:
+        return self.tree.shifted(mc) if self.is_pretrained else self.tree
+
+    def model_name(self, asked: str | None) -> str:
+        """The process that answers for this name. Answers carry the name that is returned."""
+        if asked is None or (self.is_converted and asked == format_1.DROPPED_MODEL):
+            return self.manifest.default_model
+        if asked not in self.processes:
+            raise InvalidInput(f"model: {asked[:60]!r} is not one of {', '.join(self.processes)}")
+        return asked
 
 
-def write_bundle(manifest: Manifest, models: Models, network: bytes) -> bytes:
+def write_bundle(
+    manifest: Manifest, processes: Mapping[str, Process], rules: Iterable[Rule], tree: ModelTree
+) -> bytes:
     """The same models always give the same bytes."""
-    members = {MANIFEST: _json(manifest), MODELS: _json(models), NETWORK: network}
-    checksums = {name: sha256(member).hexdigest() for name, member in members.items()}
-    index = Index(format_version=FORMAT_VERSION, sha256=checksums)
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, member in {INDEX: _json(index), **members}.items():
-            archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED)
-    return file.getvalue()
+    models, files = {}, {MANIFEST: as_json(manifest)}
+
+    def add(name: str, kind: Kind, settings: bytes, network: bytes | None = None) -> None:
+        network_file = f"{name}.onnx" if network else None
+        models[name] = Entry(kind=kind, settings=f"{name}.json", network=network_file)
+        files[f"{name}.json"] = settings
+        if network and network_file:
+            files[network_file] = network
+
+    for name, process in processes.items():
+        add(name, "process", as_json(process.parameters), process.network)
+    add("rules", "rules", as_json(Rules(tuple(rules))))
+    add("tree", "tree", as_json(tree))
+    return pack(models, files)
 
 
 def read_bundle(content: bytes) -> Bundle:
     """Check a bundle through and through, so that one which is accepted can be served."""
-    members = _members(content)
-    with _reading(MANIFEST):
-        manifest = Manifest.model_validate_json(members[MANIFEST])
-    with _reading(MODELS):
-        models = Models.model_validate_json(members[MODELS])
-        if not set(models.tree.features) <= set(NAMES):
-            raise ValueError("the tree does not read the service's indicators")
-    with _reading(NETWORK):
-        network = Network(members[NETWORK])
-        _try_out(network, models)
-    return Bundle(sha256(content).hexdigest()[:12], content, manifest, models, network)
+    index, files = unpack(content)
+    is_old = index.format_version == 1
+    manifest, processes, rules, tree = format_1.converted(files) if is_old else _parts(index, files)
+    if manifest.default_model not in processes:
+        raise InvalidInput(f"the bundle lacks its default model, {manifest.default_model!r}.")
+    if unknown := sorted(set(tree.features) - set(NAMES)):
+        raise InvalidInput(f"the bundle's tree reads {unknown[0]!r}, which is not an indicator.")
+    bundle_id = sha256(content).hexdigest()[:12]
+    return Bundle(bundle_id, content, manifest, processes, rules, tree, is_old)
 
 
 def shipped_bundle(name: str) -> bytes:
     """A bundle that comes with the package."""
     shipped = {file.name.removesuffix(".bundle"): file for file in SHIPPED.iterdir()}
     if name not in shipped:
-        raise NotFound(f"no bundle named {name!r} comes with Quakecast; only {', '.join(shipped)}.")
+        raise NotFound(
+            f"no bundle named {name!r} comes with Quakecast; only {', '.join(sorted(shipped))}."
+        )
     return shipped[name].read_bytes()
 
 
@@ -105,58 +112,24 @@ def find_bundle(name: str) -> Bundle:
         raise NotFound(f"there is no file {name}, and {error}") from None
 
 
-def _json(model: BaseModel) -> bytes:
-    return model.model_dump_json(indent=1).encode()
-
-
-def _members(content: bytes) -> dict[str, bytes]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if max(len(content), sum(info.file_size for info in archive.infolist())) > MAX_BYTES:
-                raise TooLarge(f"a bundle may hold at most {MAX_BYTES // 2**20} MiB.")
-            with _reading(INDEX):
-                index = Index.model_validate_json(_member(archive, INDEX))
-            if index.format_version != FORMAT_VERSION:
-                raise InvalidInput(
-                    f"the bundle has format version {index.format_version}, and this Quakecast "
-                    f"reads version {FORMAT_VERSION}. Upgrade Quakecast, or fit the bundle again."
-                )
-            members = {name: _member(archive, name) for name in (MANIFEST, MODELS, NETWORK)}
-            foreign = sorted(set(archive.namelist()) - {INDEX, *members})
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        raise InvalidInput(
-            f"the bundle is damaged, or was not written by `quakecast-train fit`: {error}."
-        ) from error
-    if foreign:
-        raise InvalidInput(f"the bundle holds {foreign[0]!r}, which is no part of a bundle.")
-    for name, member in members.items():
-        if sha256(member).hexdigest() != index.sha256.get(name):
-            raise InvalidInput(f"the bundle is damaged: {name} does not match its checksum.")
-    return members
-
-
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    if name not in archive.namelist():
-        raise InvalidInput(f"the bundle is damaged, or is no bundle: it has no {name}.")
-    with archive.open(name) as member:
-        return member.read(MAX_BYTES)
-
-
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except ValidationError as error:
-        first = error.errors()[0]
-        field = ".".join(map(str, first["loc"])) or "its content"
-        raise InvalidInput(f"the bundle's {name} is wrong at {field}: {first['msg']}.") from error
-    except (ValueError, *FAILURES) as error:
-        raise InvalidInput(f"the bundle's {name} cannot be used: {error}.") from error
-
-
-def _try_out(network: Network, models: Models) -> None:
-    starts_us = np.array([0, 1])
-    etas = EtasHazard(models.etas, mc=0).at(starts_us)
-    hazard = network.hazard(*Features(models.scales).at(starts_us), etas)
-    if hazard.shape != etas.shape or not (np.isfinite(hazard) & (hazard > 0)).all():
-        raise ValueError("it does not give a hazard for each horizon and threshold")
+def _parts(
+    index: Index, files: Files
+) -> tuple[Manifest, dict[str, Process], tuple[Rule, ...], ModelTree]:
+    with reading(MANIFEST):
+        manifest = Manifest.model_validate_json(files[MANIFEST])
+    processes, rules, tree = {}, tuple[Rule, ...](), None
+    for name, entry in index.models.items():
+        with reading(entry.settings):
+            settings = files[entry.settings]
+            if entry.kind == "rules":
+                rules += Rules.model_validate_json(settings).root
+            elif entry.kind == "tree":
+                tree = ModelTree.model_validate_json(settings)
+            else:
+                parameters = Parameters.model_validate_json(settings)
+                with reading(entry.network or entry.settings):
+                    network = files[entry.network] if entry.network else None
+                    processes[name] = Process(parameters, network)
+    if tree is None:
+        raise InvalidInput("the bundle lists no tree.")
+    return manifest, processes, rules, tree

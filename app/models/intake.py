@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from app.models.conversion import RATE_WINDOW_US, Line
 from app.models.counting import Counting
+from app.models.live_catalog import remaining
 from app.seismology.arrays import Floats
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
-from app.seismology.live_catalog import remaining
 from app.seismology.times import WEEK_US
 
 RATE_WEEKS = RATE_WINDOW_US // WEEK_US

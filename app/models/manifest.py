@@ -1,20 +1,14 @@
 """What a bundle says about itself: where it applies, what it learned from, how well it did."""
 
-from functools import cached_property
-from typing import Literal, Self
+from typing import Self
 
-import numpy as np
 from pydantic import AwareDatetime, BaseModel, Field, model_validator
 
-from app.models.counting import Counting, Outline
-from app.models.distribution import Distribution
+from app.errors import InvalidInput
+from app.models.counting import Counting
 from app.models.profile import Profile
 from app.models.scoring import Count, Scores
 from app.seismology.area import Area
-from app.seismology.windows import HORIZONS_HOURS, STEPS, horizon_index
-
-ModelName = Literal["lstm", "etas"]
-MODELS: tuple[ModelName, ...] = ("lstm", "etas")
 
 
 class Span(BaseModel, frozen=True):
@@ -47,55 +41,49 @@ class Evaluation(BaseModel, frozen=True):
 
 
 class LearningCurve(BaseModel, frozen=True):
-    """A member's gain over ETAS by epoch, in nats per active hour, simulated drift included."""
+    """A model's loss after each round of training."""
 
     training: list[float]
     validation: list[float]
 
 
 class Manifest(BaseModel, frozen=True, allow_inf_nan=False):
-    outline: Outline
-    mc: float = Field(ge=-5, le=10)
-    bin_width: float = Field(gt=0, le=1)
-    b_value: float
-    largest_magnitude: float
-    span: Span
-    profile: Profile
-    credit: str
-    seed: int
-    default_model: ModelName
-    normal_hazard: tuple[tuple[float, ...], ...] = Field(description="By horizon and threshold")
-    longest_silence_hours: float = Field(gt=0, description="A longer one is not believed")
-    history_days: float = Field(ge=0, description="With less history, forecasts are less sure")
-    correction_shares: tuple[float, ...] = Field(
-        description="By horizon, how much of the network's correction validation supported"
+    """A pretrained bundle serves any region, so it has none of the fields that describe one."""
+
+    default_model: str
+    credit: str = ""
+    seed: int = 0
+    learning_curves: dict[str, LearningCurve] = Field({}, description="By model")
+
+    counting: Counting | None = None
+    span: Span | None = None
+    profile: Profile | None = None
+    normal_per_day: float | None = Field(
+        None, gt=0, description="The background rate at Mc, which stands in for a short history"
     )
-    learning_curves: tuple[LearningCurve, ...]
+    b_value: float | None = None
+    largest_magnitude: float | None = None
     held_out: Evaluation | None = Field(
-        description="The last part of the span, forecast by the same recipe fitted without it"
+        None, description="The last part of the span, forecast by the same recipe fitted without it"
     )
 
     @model_validator(mode="after")
-    def _normal_is_whole(self) -> Self:
-        hazard = np.array(self.normal_hazard)
-        if hazard.shape != (len(HORIZONS_HOURS), len(STEPS)) or not (hazard > 0).all():
-            raise ValueError("normal_hazard needs a positive value per horizon and threshold")
+    def _has_a_whole_region_or_none(self) -> Self:
+        if (self.counting is None) != (self.span is None):
+            raise ValueError("counting and span go together")
         return self
 
-    @cached_property
+    @property
     def area(self) -> Area:
-        return Area(self.outline)
+        return self.fitted_for.area
 
-    @cached_property
-    def counting(self) -> Counting:
-        return Counting(
-            outline=self.outline,
-            mc=self.mc,
-            bin_width=self.bin_width,
-            magnitude_type=self.profile.magnitude_type,
-            conversion=self.profile.conversion,
-        )
+    @property
+    def mc(self) -> float:
+        return self.fitted_for.mc
 
-    def normal(self, hours: int) -> Distribution:
-        """The largest magnitude of any window of the fitted span, knowing nothing else."""
-        return Distribution(self.mc, np.array(self.normal_hazard[horizon_index(hours)]))
+    @property
+    def fitted_for(self) -> Counting:
+        """The events that a fitted bundle counts."""
+        if self.counting is None:
+            raise InvalidInput("a pretrained bundle has no area and no Mc of its own.")
+        return self.counting

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, Field
 
-from app.models.conversion import Conversion
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.times import DAY_US, WEEK_US
 
@@ -18,30 +17,19 @@ PLAIN_FACTOR = 2
 
 
 class Profile(BaseModel, frozen=True, allow_inf_nan=False):
-    """The magnitude scale, completeness and long-run rate of the events that were fitted on."""
+    """The completeness and long-run rate of the events that were fitted on."""
 
-    magnitude_type: str | None = None
-    conversion: Conversion | None = None
     small_share: float = Field(gt=0, lt=1)
     period_us: int = Field(gt=0)
     quiet_count: float = Field(ge=0)  # lower quartile of the events per period
 
     @classmethod
-    def of(
-        cls,
-        catalog: Catalog,
-        *,
-        mc: float,
-        magnitude_type: str | None = None,
-        conversion: Conversion | None = None,
-    ) -> Self:
+    def of(cls, catalog: Catalog, *, mc: float) -> Self:
         """Describe the fitted events: those of the bundle's area and span that reach `mc`."""
         span_us = int(catalog.time_us[-1] - catalog.time_us[0])
         period_us = max(WEEK_US, span_us * EVENTS_PER_PERIOD // len(catalog))
         periods = max(span_us // period_us, 1)
         return cls(
-            magnitude_type=magnitude_type,
-            conversion=conversion,
             small_share=(_small(catalog, mc) + 1) / (len(catalog) + 2),
             period_us=period_us,
             quiet_count=_quiet_count(catalog, int(catalog.time_us[-1]), period_us, periods),

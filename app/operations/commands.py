@@ -32,6 +32,7 @@ def serve(
     # Opened here too, so that a wrong setting is one line and not a crash.
     with open_service(Settings(workers=workers)) as service:
         logs.configure(service.settings)
+        activation.add_configured(service)
         if first_bundle:
             activation.activate_first(
                 service, first_bundle, read_bundle(shipped_bundle(first_bundle))

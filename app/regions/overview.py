@@ -9,7 +9,7 @@ from app.errors import NotFound, NotReady
 from app.feeds import following
 from app.forecasts import answers, region_cache
 from app.models.manifest import Evaluation, Span
-from app.regions import registry, store
+from app.regions import completeness, registry, store
 from app.regions.record import USUAL_BIN_WIDTH, RegionRecord
 from app.seismology.times import to_datetime
 from app.service import Service
@@ -28,6 +28,8 @@ class BundleAnswer(BaseModel):
     id: str
     activated_at: datetime
     previous: str | None = Field(description="The bundle that a rollback would return to.")
+    pretrained: bool | None = Field(None, description="Or else it was fitted to this region.")
+    models: list[str] | None = Field(None, description="What `model` may name.")
     default_model: str | None = None
     credit: str | None = None
     span: Span | None = None
@@ -41,6 +43,9 @@ class RegionAnswer(BaseModel):
     mc: float | None = Field(
         description="The smallest magnitude that is counted and forecast; null until it is found."
     )
+    mc_found: bool = Field(description="From the events; otherwise it was stated or fitted.")
+    magnitude_type: str | None = Field(description="The scale that events are converted to.")
+    pretrained: bool | None = Field(description="Null if the bundle cannot be read.")
     bin_width: float
     events: int = Field(description="Counted events: inside the area, at or above Mc.")
     problem: str | None = Field(description="Why the region cannot forecast; null if it can.")
@@ -58,6 +63,8 @@ def describe_all(service: Service) -> list[RegionAnswer]:
 
 
 def describe(service: Service, name: str) -> RegionAnswer:
+    if not registry.find(service, name).has_mc:
+        completeness.settle(service)
     record, events, problem = registry.find(service, name), 0, None
     try:
         with region_cache.view(service, name) as region:
@@ -72,18 +79,21 @@ def describe(service: Service, name: str) -> RegionAnswer:
             origin=service.label or "live",
             notes=[],
         )
-    definition = record.definition
+    definition, bundle = record.definition, _bundle(service, record)
     return RegionAnswer(
         name=name,
         display_name=record.display_name,
         area=Polygon(coordinates=[[*definition.outline, definition.outline[0]]]),
         mc=definition.mc,
+        mc_found=definition.mc_found_at is not None,
+        magnitude_type=definition.magnitude_type,
+        pretrained=bundle.pretrained,
         bin_width=definition.bin_width or USUAL_BIN_WIDTH,
         events=events,
         problem=problem,
         data=data,
         feeds=following.health(service, name),
-        bundle=_bundle(service, record),
+        bundle=bundle,
     )
 
 
@@ -96,7 +106,9 @@ def _bundle(service: Service, record: RegionRecord) -> BundleAnswer:
         id=record.bundle_id, activated_at=to_datetime(record.activated_us), previous=previous
     )
     with suppress(NotReady):
-        manifest = registry.models(service, record).manifest
+        bundle = registry.models(service, record)
+        manifest = bundle.manifest
+        answer.pretrained, answer.models = bundle.is_pretrained, list(bundle.processes)
         answer.default_model, answer.credit = manifest.default_model, manifest.credit
         answer.span, answer.scores = manifest.span, manifest.held_out
     return answer

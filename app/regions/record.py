@@ -1,5 +1,6 @@
 """A region as it is stored: its area, Mc and magnitude scale, and the bundle that it names."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,7 +20,7 @@ class Definition(BaseModel, frozen=True, allow_inf_nan=False):
 
     outline: Outline
     mc: Mc | None = None
-    mc_found: bool = False  # from the events; otherwise a user or a bundle gave it
+    mc_found_at: int | None = None  # the commit whose events gave it; null if it was stated
     bin_width: BinWidth | None = None
     magnitude_type: str | None = None
     conversion: Conversion | None = None
@@ -40,7 +41,8 @@ class RegionRecord:
     @property
     def display_name(self) -> str:
         """What sentences call the region."""
-        return self.definition.display_name or self.name[:1].upper() + self.name[1:]
+        words = (word[:1].upper() + word[1:] for word in re.split("[-_]", self.name))
+        return self.definition.display_name or " ".join(words)
 
     @cached_property
     def area(self) -> Area:
@@ -74,7 +76,7 @@ class RegionRecord:
         It lies below Mc, as a conversion may lift those events and their rate corrects it. Finding
         Mc does not change it, so that a feed need not read its history twice.
         """
-        stated = None if self.definition.mc_found else self.definition.mc
+        stated = self.definition.mc if self.definition.mc_found_at is None else None
         mc = lowest_mc(self.area) if stated is None else stated
         return None if mc is None else mc - MAX_SHIFT
 

@@ -13,8 +13,9 @@ from app.regions.record import RegionRecord
 from app.service import Service
 
 HOW_TO_ACTIVATE = (
-    "run `quakecast activate italy --region italy` for the shipped model, or fit your own with "
-    "`quakecast-train fit` and activate that (`quakecast demo` has a database of its own)"
+    "add one with `quakecast region add NAME --area SOUTH,NORTH,WEST,EAST`, or run `quakecast "
+    "activate italy --region italy` for the model fitted to Italy (`quakecast demo` has a database "
+    "of its own)"
 )
 
 
@@ -70,8 +71,8 @@ def choose(active: dict[str, RegionRecord], name: str | None) -> RegionRecord:
     if name in active:
         return active[name]
     if not active:
-        unknown = "" if name is None else f"there is no region {name!r}, as "
-        raise NotFound(f"{unknown}no bundle is active yet: {HOW_TO_ACTIVATE}")
+        named = "" if name is None else f" {name!r}, nor any other"
+        raise NotFound(f"there is no region{named} yet: {HOW_TO_ACTIVATE}")
     if name is not None:
         raise NotFound(f"there is no region {name!r}; the regions are {', '.join(active)}")
     if len(active) > 1:

@@ -1,27 +1,86 @@
 """Regions and their bundles."""
 
+from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel
+from pydantic import BaseModel, Discriminator, Field, Tag
+from pydantic.config import JsonDict
 
 from app.http.dependencies import Served, body, example
 from app.models.bundle import read_bundle
 from app.regions import activation, overview
-from app.regions.overview import RegionAnswer
+from app.regions.overview import Polygon, RegionAnswer
+from app.seismology.area import Area
+from app.seismology.boxes import checked_box, checked_polygon, parse_area
+from app.seismology.times import to_datetime
+
+MAX_CORNERS = 1000
+EXAMPLE: JsonDict = {"area": "34,42,19,29", "mc": 3.0, "display_name": "Greece"}
 
 router = APIRouter(tags=["Regions"])
 
 
 class Regions(BaseModel):
     regions: list[RegionAnswer]
+    now: datetime = Field(description="By the service's clock, which a replay sets.")
+
+
+class Box(BaseModel, extra="forbid"):
+    """It runs eastward from `west`, across the date line if `east` is smaller."""
+
+    south: float
+    north: float
+    west: float
+    east: float
+
+
+class Outline(Polygon, extra="forbid"):
+    """A GeoJSON polygon with no holes. Past the date line, longitudes run over 180."""
+
+    coordinates: list[Annotated[list[tuple[float, float]], Field(max_length=MAX_CORNERS)]] = Field(
+        min_length=1, max_length=1
+    )
+
+
+def _shape(area: object) -> str:
+    if isinstance(area, dict):
+        return "polygon" if "coordinates" in area else "box"
+    return "numbers" if isinstance(area, list) else "text"
+
+
+class Wanted(BaseModel, extra="forbid", json_schema_extra={"examples": [EXAMPLE]}):
+    area: (
+        Annotated[
+            Annotated[str, Tag("text")]
+            | Annotated[tuple[float, float, float, float], Tag("numbers")]
+            | Annotated[Box, Tag("box")]
+            | Annotated[Outline, Tag("polygon")],
+            Discriminator(_shape),
+        ]
+        | None
+    ) = Field(None, description="South, north, west and east, or `world`. A new region needs it.")
+    mc: float | None = Field(None, description="Left out beside an area, it is found.")
+    display_name: str | None = Field(None, description="What sentences call the region.")
+
+    def checked_area(self) -> Area | None:
+        match self.area:
+            case str():
+                return parse_area(self.area)
+            case tuple():
+                return checked_box(*self.area)
+            case Box():
+                return checked_box(**vars(self.area))
+            case Outline():
+                return checked_polygon(self.area.coordinates[0])
+        return None
 
 
 @router.get("/v1/regions")
 def list_regions(service: Served) -> Regions:
-    """Every region that has a bundle."""
-    return Regions(regions=overview.describe_all(service))
+    """Every region."""
+    return Regions(regions=overview.describe_all(service), now=to_datetime(service.clock()))
 
 
 @router.get("/v1/regions/{name}")
@@ -29,6 +88,16 @@ def get_region(
     service: Served, name: Annotated[str, Path(openapi_examples=example("italy"))]
 ) -> RegionAnswer:
     """Area, Mc, the state of the data, and the active bundle with its held-out scores."""
+    return overview.describe(service, name)
+
+
+@router.put("/v1/regions/{name}")
+def put_region(
+    service: Served, name: Annotated[str, Path(openapi_examples=example("greece"))], wanted: Wanted
+) -> RegionAnswer:
+    """Create a region that the pretrained model serves, or change one. With another area or Mc, a
+    region leaves its fitted bundle; a rollback undoes that."""
+    activation.add(service, name, wanted.checked_area(), wanted.mc, wanted.display_name)
     return overview.describe(service, name)
 
 

@@ -10,7 +10,6 @@ from pydantic import BaseModel, Field
 
 from app.errors import NotFound
 from app.events import listing
-from app.feeds import following as feed_following
 from app.forecasts import answers, region_cache
 from app.forecasts.answers import Data
 from app.forecasts.region_cache import Region
@@ -21,8 +20,7 @@ from app.models.rules import FiredRule, Kind, MagnitudeClass, Rule, Tally, fired
 from app.models.trials import Trials
 from app.regions import registry
 from app.seismology.indicators import named
-from app.seismology.silences import unobserved
-from app.seismology.times import HOUR_US, to_datetime, to_us
+from app.seismology.times import to_datetime, to_us
 from app.service import Service
 
 Period = Literal["mined", "held_out", "since_fit"]
@@ -100,7 +98,7 @@ def listed(
         firing = {rule.id for rule in _fired(region, start_us)}
     rules = [
         ListedRule(**vars(rule), fired=rule.id in firing)
-        for rule in region.bundle.rules
+        for rule in region.forecaster.rules
         if kind in (None, rule.kind) and magnitude_class in (None, rule.magnitude_class)
     ]
     at = to_datetime(start_us)
@@ -134,12 +132,14 @@ def history(
     with region_cache.view(service, name) as region:
         rule, manifest = _find(region, rule_id), region.bundle.manifest
         indicators = deepcopy(region.forecaster.indicators)  # so that forecasts need not wait
-        believable_us = feed_following.believable_silence_us(manifest, region.feeds)
-    trials = Trials.of(rule.kind, indicators, to_us(manifest.span.start), end_us)
+        coverage = deepcopy(region.forecaster.coverage)
+    first_us = int(indicators.catalog.time_us.min(initial=end_us))
+    span = manifest.span
+    start_us, fitted_us = (to_us(span.start), to_us(span.end)) if span else (first_us, first_us)
+    trials = Trials.of(rule.kind, indicators, start_us, end_us)
     if rule.kind != "descriptive":  # a hole in the record is not a run of quiet hours
-        known = indicators.catalog.between(None, end_us)
-        is_fresh = trials.values["hours_since_event"] * HOUR_US <= believable_us
-        trials = trials[is_fresh & ~unobserved(known, trials.time_us, end_us, believable_us)]
+        is_fresh = coverage.heard_until_us(trials.time_us) == trials.time_us
+        trials = trials[is_fresh & ~coverage.unobserved(trials.time_us, 1, end_us)]
     met, settled = trials.meeting(rule.conditions), trials.settled_us <= end_us
     hit = trials.in_class(rule.magnitude_from, rule.magnitude_below)
 
@@ -157,7 +157,7 @@ def history(
     following = (
         paging.cursor_at(int(trials.time_us[rows[limit - 1]]), "") if len(rows) > limit else None
     )
-    later = settled & (trials.time_us >= to_us(manifest.span.end))
+    later = settled & (trials.time_us >= fitted_us)
     return RuleHistory(
         **vars(rule),
         region=region.name,
@@ -184,7 +184,7 @@ def of_event(service: Service, event_id: str, name: str | None) -> EventRules:
                     **vars(FiredRule.of(rule, own.readings(0))),
                     hit=bool(own.in_class(rule.magnitude_from, rule.magnitude_below)[0]),
                 )
-                for rule in region.bundle.rules
+                for rule in region.forecaster.rules
                 if rule.kind == "descriptive" and own.meeting(rule.conditions).any()
             ]
     bundle = region.bundle.id
@@ -193,18 +193,18 @@ def of_event(service: Service, event_id: str, name: str | None) -> EventRules:
 
 def _fired(region: Region, start_us: int) -> list[FiredRule]:
     values = named(region.forecaster.indicators.at([start_us])[0])
-    return fired(region.bundle.rules, values)
+    return fired(region.forecaster.rules, values)
 
 
 def _find(region: Region, rule_id: str) -> Rule:
-    rules = {rule.id: rule for rule in region.bundle.rules}
+    rules = {rule.id: rule for rule in region.forecaster.rules}
     if rule_id not in rules:
         raise NotFound(f"region {region.name!r} has no rule {rule_id!r}; /v1/rules lists them")
     return rules[rule_id]
 
 
 def _period(manifest: Manifest, time: datetime) -> Period:
-    if time >= manifest.span.end:
+    if manifest.span is None or time >= manifest.span.end:
         return "since_fit"
     return "held_out" if manifest.held_out and time >= manifest.held_out.start else "mined"
 

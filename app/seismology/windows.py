@@ -1,16 +1,13 @@
 """What a forecast is about: the largest magnitude in a window of time."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from app.errors import InvalidInput
 from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.times import HOUR_US
 
-HORIZONS_HOURS = (1, 3, 5, 24, 168)
 BATCH = 1024
 STEP = 0.5
 STEPS: Floats = STEP * np.arange(10.0)  # the thresholds, as magnitudes above Mc
@@ -29,12 +26,6 @@ class Window(NamedTuple):
 
 def thresholds(mc: float) -> Floats:
     return (mc + STEPS).round(6)
-
-
-def horizon_index(hours: int) -> int:
-    if hours not in HORIZONS_HOURS:
-        raise InvalidInput(f"hours: must be one of {', '.join(map(str, HORIZONS_HOURS))}")
-    return HORIZONS_HOURS.index(hours)
 
 
 def largest_magnitudes(catalog: Catalog, starts_us: Ints, hours: int) -> Floats:
@@ -59,11 +50,6 @@ def counts_reaching(magnitudes: Floats, mc: float) -> Ints:
     """How many of the magnitudes reach each threshold."""
     reached = thresholds_reached(magnitudes, mc)[:, None] > np.arange(len(STEPS))
     return np.asarray(reached.sum(axis=0))
-
-
-def interpolation_weights(knots: Sequence[float]) -> Floats:
-    """`(knots, thresholds)`: turns values at some magnitudes above Mc into one per threshold."""
-    return np.array([np.interp(STEPS, knots, row) for row in np.eye(len(knots))])
 
 
 def hourly_starts(start_us: int, end_us: int, hours: int = 1) -> Ints:

@@ -67,13 +67,9 @@ def read(files: list[Path], options: ReadOptions) -> "Reading":
 
 
 def box(text: str) -> "Area":
-    from app.seismology.area import Area
+    from app.seismology.boxes import parse_area
 
-    usage = "--area takes SOUTH,NORTH,WEST,EAST, such as 36,47,6,19, or all"
-    south, north, west, east = (-90, 90, -180, 180) if text == "all" else numbers(text, 4, usage)
-    if not -90 <= south < north <= 90 or west == east or max(abs(west), abs(east)) > 360:
-        raise InvalidInput(f"{usage}; {text!r} is not a box on the globe.")
-    return Area.box(south=south, north=north, west=west, east=east)
+    return parse_area(text, "--area")
 
 
 def numbers(text: str, count: int, usage: str) -> list[float]:

@@ -11,10 +11,10 @@ from app.database.connections import Write
 from app.forecasts import answers as forecasts
 from app.forecasts import region_cache
 from app.jobs import each_apart
-from app.models.manifest import MODELS
 from app.regions import registry
 from app.regions.record import RegionRecord
 from app.seismology.times import HOUR_US, SECOND_US, to_datetime, to_us
+from app.seismology.windows import Window
 from app.service import Service
 from app.track_record import figures, schedule, store
 from app.track_record.records import Output, Record
@@ -71,11 +71,11 @@ def _issue(service: Service, name: str, due: Due, seen: int) -> None:
         with region_cache.view(service, name) as region:
             drafts = []
             for hours in due.hours:
-                forecast = region.forecaster.forecast(start_us, hours)
-                served = forecasts.forecast_answer(service, region, forecast)
-                others = [m for m in MODELS if m != served.model]
-                answers = [forecasts.forecast_answer(service, region, forecast, m) for m in others]
-                read = forecasts.features_answer(service, region, forecast)
+                window = Window(start_us, hours)
+                served = forecasts.forecast_answer(service, region, window)
+                others = [m for m in region.forecaster.models if m != served.model]
+                answers = [forecasts.forecast_answer(service, region, window, m) for m in others]
+                read = forecasts.features_answer(service, region, start_us)
                 record = Record(
                     **vars(served),
                     id=0,
@@ -84,7 +84,7 @@ def _issue(service: Service, name: str, due: Due, seen: int) -> None:
                     event=next(iter(due.event_ids), None),
                     corrects=list(due.corrects),
                     features=read.features,
-                    network_inputs=read.network_inputs,
+                    network_inputs={},
                     outputs={a.model: Output(**vars(a)) for a in (served, *answers)},
                 )
                 drafts.append((record, figures.packed([served, *answers], region.counting.mc)))

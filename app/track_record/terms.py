@@ -26,6 +26,7 @@ def terms(service: Service, region: RegionRecord) -> Terms:
     known, key = service.state(_Known), (region.bundle_id, region.mc)
     if key not in known:
         bundle = registry.models(service, region)
-        rules = tuple(rule for rule in bundle.rules if rule.qualifies)
-        known[key] = Terms(rules, to_us(bundle.manifest.span.end))
+        rules = tuple(rule for rule in bundle.rules_at(region.mc) if rule.qualifies)
+        span = bundle.manifest.span
+        known[key] = Terms(rules, to_us(span.end) if span else -(2**62))
     return known[key]

@@ -59,7 +59,7 @@ def explain(
 ) -> TreeAnswer:
     start_us = answers.window_start(service, at_us, known_us)
     with region_cache.view(service, name, known_us) as region:
-        tree = region.bundle.tree
+        tree = region.forecaster.tree
         readings = named(region.forecaster.indicators.at(start_us)[0])
         found = tree.read(readings)
         terms = [

@@ -85,7 +85,7 @@ def test_an_event_that_the_region_does_not_count_does_not_silence_a_crossing(
     quiet = Condition(indicator="hours_since_event", low=1)
     rule = next(rule for rule in bundle.rules if rule.qualifies)
     rules = (rule.model_copy(update={"conditions": (quiet,)}),)
-    changed = replace(bundle, models=bundle.models.model_copy(update={"rules": rules}))
+    changed = replace(bundle, rules=rules)
     activation.activate(italy, "italy", variant(changed))
     client.post("/v1/events", json=report(minutes_ago=0))
     subscribe({"rule": rule.id})

@@ -134,7 +134,7 @@ def test_a_subscribed_id_follows_its_rule_and_never_another(
         return type(usable)(**usable.model_dump() | {"id": name, "conditions": [condition]})
 
     def serve(*rules):
-        changed = replace(bundle, models=bundle.models.model_copy(update={"rules": rules}))
+        changed = replace(bundle, rules=rules)
         activation.activate(italy, "italy", variant(changed))
 
     serve(rule("next_hour-1", 5.5))

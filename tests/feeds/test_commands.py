@@ -10,7 +10,7 @@ from app.seismology.times import DAY_US, HOUR_US, to_iso
 from app.service import system_clock
 from tests import service as real
 from tests.feeds.stand_ins import PROVIDERS, Geonet, Ingv, Reply, quake, serving
-from tests.models.test_intake import PROFILE
+from tests.models.test_intake import CONVERSION
 from tests.processes import wait_until
 from tests.service import NOW_US, environment, sqlite_only, variant
 
@@ -102,7 +102,7 @@ def test_feeds_are_added_listed_and_removed(service, bundle, client):
 
 @pytest.mark.slow
 def test_serve_follows_a_feed_converts_it_and_shows_its_failure(settings, service, bundle):
-    activation.activate(service, "italy", variant(bundle, profile=PROFILE))
+    activation.activate(service, "italy", variant(bundle, conversion=CONVERSION))
     now_us = system_clock()
     with serving(Ingv(quake(n, now_us - n * HOUR_US) for n in range(1, 2000))) as server:
         run("feed", "add", server.url, "--every", 1, env=environment(settings))

@@ -299,7 +299,7 @@ def test_the_status_tells_a_quiet_hour_from_a_filling_failing_or_silent_feed(sit
     assert statuses() == ("ok", False)
     site.now_us += 7 * MINUTE_US  # nothing polls
     assert statuses() == ("silent", True)
-    site.poll(int(1.5 * bundle.manifest.longest_silence_hours * HOUR_US))
+    site.poll(5 * HOUR_US)
     assert statuses() == ("ok", False)
     site.poll(30 * DAY_US)  # it answers, with nothing for a month
     assert statuses() == ("silent", True)

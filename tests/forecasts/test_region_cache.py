@@ -11,6 +11,7 @@ from app.models.forecaster import Forecaster
 from app.regions import activation, registry
 from app.seismology.catalog import Catalog
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
+from app.seismology.windows import Window
 from app.service import open_service
 from tests.service import simulated_events, sqlite_only, store, variant
 
@@ -67,10 +68,10 @@ def test_after_any_series_of_changes_the_cache_equals_a_rebuild(
             ]
             active = registry.bundle(service, served[0].bundle)
             rebuilt = Forecaster(active, Catalog.of(*zip(*counted, strict=True)))
-            expected = rebuilt.forecast(forecast_answers.window_start(service))
-            assert served[1].network_inputs == pytest.approx(expected.inputs, abs=1e-9)
+            expected = rebuilt.forecast(Window(forecast_answers.window_start(service), 1))
+            levels = [row.magnitude for row in served[0].probabilities]
             assert [row.probability for row in served[0].probabilities] == pytest.approx(
-                expected.distributions[served[0].model].exceedance, rel=1e-6
+                expected.probabilities(levels), rel=1e-6
             )
 
     with open_service(settings, clock) as restarted:

@@ -56,7 +56,7 @@ def test_known_at_leaves_out_what_came_later(italy, client, clock, bundle):
     activation.activate(italy, "italy", variant(bundle, credit="later"))
     assert forecast(client, known_at=known_at) == then
     assert chances(forecast(client, at=then["start"]))[4] > chances(then)[4]
-    assert "no bundle yet" in client.get("/v1/forecast?known_at=2020-01-01").json()["detail"]
+    assert "did not exist yet" in client.get("/v1/forecast?known_at=2020-01-01").json()["detail"]
 
 
 @sqlite_only
@@ -83,7 +83,6 @@ def test_neither_silence_nor_a_hole_in_the_record_reads_as_a_quiet_hour(
     assert forecast(client)["data"]["status"] == "short_history"
     seen = client.get("/v1/features").json()
     assert seen["features"]["b_value"] is None
-    assert (seen["etas_factors"]["1.5"], seen["etas_factors"]["6.0"]) == (1, 1)
     store(service, simulated_events(bundle, days=2))
     assert forecast(client)["data"]["status"] == "short_history"
     store(service, simulated_events(bundle, seed=1))
@@ -109,8 +108,8 @@ def test_a_bad_question_is_refused_with_its_cause(italy, client, bundle):
     for query, status, cause in [
         ("", 422, "region: name one of alps, italy"),
         ("region=mars", 404, "no region 'mars'; the regions are alps, italy"),
-        ("region=italy&hours=2", 422, "hours"),
-        ("region=italy&model=tree", 422, "model: Input should be 'lstm' or 'etas'"),
+        ("region=italy&hours=0", 422, "hours"),
+        ("region=italy&model=tree", 422, "model: 'tree' is not one of lstm, etas"),
         ("region=italy&at=2026-01-01", 422, "is in the future"),
     ]:
         answer = client.get(f"/v1/forecast?{query}")

@@ -21,7 +21,7 @@ def test_a_chance_never_reads_as_none_or_certain(probability, words):
 
 def test_the_summary_leads_with_what_limits_the_forecast():
     chances = {1.5: (0.55, 1.7), 3.5: (0.008, 1.9), 4.0: (0.00252, 2.0)}
-    assert wording.summary("central-italy", NOW_US, 1, chances, 1.91, [None, "stale"]) == (
+    assert wording.summary("Central Italy", NOW_US, 1, chances, 1.91, [None, "stale"]) == (
         "The data are stale, so the real chances may be much higher: for Central Italy, in the "
         "hour from 12:00 UTC on 1 March 2025, the chance of an earthquake of magnitude 4 or more "
         "is 1 in 400, 2 times normal; if any reaches magnitude 1.5 (55%), the largest is forecast "

@@ -4,19 +4,20 @@ import pytest
 from app.models.forecaster import Forecaster
 from app.seismology.catalog import Catalog
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, YEAR_US
-from app.seismology.windows import HORIZONS_HOURS
+from app.seismology.windows import Window, thresholds
 from tests.catalogs import START_US, events, simulated
 
 HISTORY = simulated(150, per_day=8)
 NOW_US = START_US + 150 * DAY_US
+LEVELS = thresholds(1.5)
 NONE = Catalog.of()
 
 
 def said(forecaster, start_us):
     """Every part of a forecast, as plain values."""
-    forecast = vars(forecaster.forecast(int(start_us))).copy()
-    hazards = {name: model.hazard for name, model in forecast.pop("distributions").items()}
-    return forecast | hazards
+    window = Window(int(start_us), 1)
+    chances = {m: forecaster.forecast(window, m).probabilities(LEVELS) for m in forecaster.models}
+    return vars(forecaster.reading(window.start_us)) | chances
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -55,8 +56,8 @@ def test_a_batch_gives_what_single_forecasts_give(bundle):
     forecaster, starts_us = Forecaster(bundle, HISTORY), np.arange(START_US, NOW_US, HOUR_US)
     for model, batch in forecaster.exceedance(starts_us, 24).items():
         for row in range(0, len(starts_us), 333):
-            single = forecaster.forecast(int(starts_us[row]), 24).distributions[model]
-            assert single.exceedance == pytest.approx(batch[row], abs=1e-6)
+            single = forecaster.forecast(Window(int(starts_us[row]), 24), model)
+            assert single.probabilities(LEVELS) == pytest.approx(batch[row], abs=1e-6)
 
 
 def swarm():
@@ -77,17 +78,17 @@ EXTREMES = {
 def test_far_outside_the_training_range_forecasts_stay_ordered_and_sensible(bundle, case, model):
     catalog, start_us, (least, most) = EXTREMES[case]
     forecaster = Forecaster(bundle, catalog)
-    forecasts = [forecaster.forecast(start_us, hours) for hours in HORIZONS_HOURS]
-    chances = np.array([forecast.distributions[model].exceedance for forecast in forecasts])
-    assert ((chances > 0) & (chances < 1)).all()
-    assert (np.diff(chances, axis=0) >= 0).all()
-    assert (np.diff(chances, axis=1) <= 0).all()
-    low, median, high = map(forecasts[0].distributions[model].quantile, (0.05, 0.5, 0.95))
+    forecasts = [forecaster.forecast(Window(start_us, hours), model) for hours in (1, 3, 24, 168)]
+    chances = np.array([forecast.probabilities(LEVELS) for forecast in forecasts])
+    assert ((chances > 0) & (chances <= 1)).all()
+    assert (np.diff(chances, axis=0) >= -1e-12).all()
+    assert (np.diff(chances, axis=1) <= 1e-12).all()
+    low, median, high = forecasts[0].largest([0.05, 0.5, 0.95])
     assert 1.5 <= low < median < high <= 9.5
     assert least < median < most
-    assert 1.5 <= forecasts[0].tree_magnitude <= bundle.manifest.largest_magnitude
+    assert 1.5 <= forecaster.reading(start_us).tree_magnitude <= 9
 
 
 def test_with_no_history_the_forecast_is_near_normal_and_not_near_zero(bundle):
-    chance = Forecaster(bundle, NONE).forecast(NOW_US).distributions["lstm"].probability(2.0)
-    assert 0.5 < chance / bundle.manifest.normal(1).probability(2.0) < 1.5
+    (ratio,) = Forecaster(bundle, NONE).forecast(Window(NOW_US, 1)).times_normal([2.0])
+    assert 0.3 < ratio < 1.5

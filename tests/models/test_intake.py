@@ -43,7 +43,7 @@ CONVERSION = Conversion(
     count_ratio=10 ** (3.05 - 1.495),
 )
 FITTED = Catalog.of(*list(zip(*rows(*poisson(1)), strict=True))[:5]).reaching(MC)
-PROFILE = Profile.of(FITTED, mc=MC, magnitude_type="Mw", conversion=CONVERSION)
+PROFILE = Profile.of(FITTED, mc=MC)
 COUNTING = Counting(
     outline=AREA.outline, mc=MC, bin_width=0.01, magnitude_type="Mw", conversion=CONVERSION
 )

@@ -3,7 +3,6 @@ import math
 import numpy as np
 import pytest
 
-from app.models.distribution import Distribution
 from app.models.scoring import count_score, mean_gain, score, verdict
 from app.seismology.times import HOUR_US
 from app.seismology.windows import STEPS
@@ -32,13 +31,6 @@ def test_gains_match_a_hand_calculation():
 
 def test_too_few_events_give_no_scores():
     assert score(STARTS_US[:8], LARGEST[:8], {"etas": forecast([0.2])[:8]}, mc=2.0).models == {}
-
-
-def test_a_rare_event_with_b_of_one_has_its_median_at_log_2_above_mc():
-    distribution = Distribution(2.0, 1e-6 * 10**-STEPS)
-    assert distribution.quantile(0.5) == pytest.approx(2 + math.log10(2))
-    assert distribution.probability(3.2) == pytest.approx(1e-6 * 10**-1.2)
-    assert distribution.probability(8.0) == pytest.approx(1e-12)
 
 
 def test_counts_cover_every_column_and_a_model_needs_no_etas_beside_it():

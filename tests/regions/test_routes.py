@@ -24,7 +24,7 @@ def test_a_region_shows_its_area_bundle_and_scores(client, bundle):
     (ring,) = answer["area"]["coordinates"]
     assert ring[0] == ring[-1]
     assert answer["bundle"]["scores"]["scores"]["models"].keys() >= {"lstm", "etas"}
-    assert client.get("/v1/regions").json() == {"regions": [answer]}
+    assert client.get("/v1/regions").json()["regions"] == [answer]
 
 
 def test_each_rollback_goes_one_bundle_back(client, bundle):
@@ -53,7 +53,7 @@ def test_a_removed_region_is_gone_and_its_events_stay(italy, client, bundle):
     assert client.delete("/v1/regions/italy").status_code == 204
     assert client.get("/v1/forecast").status_code == 404
     assert client.delete("/v1/regions/italy").status_code == 404
-    assert client.get("/v1/regions").json() == {"regions": []}
+    assert client.get("/v1/regions").json()["regions"] == []
     put(client, bundle.content)
     assert client.get("/v1/forecast").json() == before
 

@@ -1,9 +1,6 @@
-import io
-import zipfile
-
 import pytest
 
-from app.models.bundle import NETWORK, read_bundle, write_bundle
+from app.models.bundle import read_bundle, write_bundle
 from app.models.rules import Condition, Rule
 from app.regions import activation
 from app.seismology.times import DAY_US, HOUR_US, to_iso
@@ -42,9 +39,7 @@ RULES = (
 @pytest.fixture(scope="module")
 def ruled(bundle):
     """The shipped bundle with RULES, which no simulated event is large enough to fire."""
-    models = bundle.models.model_copy(update={"rules": RULES})
-    with zipfile.ZipFile(io.BytesIO(bundle.content)) as archive:
-        return read_bundle(write_bundle(bundle.manifest, models, archive.read(NETWORK)))
+    return read_bundle(write_bundle(bundle.manifest, bundle.processes, RULES, bundle.tree))
 
 
 @pytest.fixture(autouse=True)

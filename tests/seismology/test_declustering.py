@@ -5,8 +5,8 @@ from app.seismology.area import Area
 from app.seismology.catalog import Catalog
 from app.seismology.declustering import KnownMainshocks, gardner_knopoff
 from app.seismology.distances import distance_km
-from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, YEAR_US
+from tests.planted import Seismicity
 
 
 def events(*rows):

@@ -7,10 +7,10 @@ from app.seismology.area import Area
 from app.seismology.catalog import Catalog
 from app.seismology.indicators import NAMES, Indicators
 from app.seismology.magnitudes import b_positive, b_value, rolling_b_value
-from app.seismology.simulation import Seismicity
 from app.seismology.splicing import Unchanged
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, WEEK_US
 from tests.catalogs import events
+from tests.planted import Seismicity
 
 SPAN_US = 120 * DAY_US
 AREA = Area.box(south=40, north=44, west=10, east=14)

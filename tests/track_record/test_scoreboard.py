@@ -107,7 +107,7 @@ def test_a_dead_feed_is_never_scored_as_quiet_hours(italy, client, clock):
 def test_a_record_is_judged_on_the_area_that_it_was_issued_for(italy, client, clock, bundle):
     issue_due(italy)
     sicily = Area.box(south=36, north=38.5, west=12, east=16).outline
-    activation.activate(italy, "italy", variant(bundle, outline=sicily, longest_silence_hours=1e4))
+    activation.activate(italy, "italy", variant(bundle, outline=sicily))
     clock.advance(HOUR_US)
     issue_due(italy)
     clock.advance(HOUR_US + MINUTE_US)

@@ -43,9 +43,11 @@ def test_the_shipped_conversion_is_what_the_two_italian_files_give(real_data):
     ours = read_catalog([real_data / "catalogs/italy.csv.gz"])
     ours = ours.between(to_us(manifest.span.start), to_us(manifest.span.end))
     theirs = read_events(real_data / "catalogs/italy-ingv-m3.txt.gz")
-    measured = measure_conversion(ours, theirs, mc=manifest.mc, bin_width=manifest.bin_width)
-    shipped, again = (c.line("ML", "ingv") for c in (manifest.profile.conversion, measured))
+    measured = measure_conversion(
+        ours, theirs, mc=manifest.mc, bin_width=manifest.counting.bin_width
+    )
+    shipped, again = (c.line("ML", "ingv") for c in (manifest.counting.conversion, measured))
     assert (shipped.slope, shipped.intercept) == pytest.approx(
         (again.slope, again.intercept), abs=0.002
     )
-    assert manifest.profile.conversion.agency == "ingv"
+    assert manifest.counting.conversion.agency == "ingv"

@@ -52,7 +52,7 @@ def test_a_bundle_depends_on_the_seed_and_on_nothing_after_until():
     scrambled = catalog.between(None, until_us) + events(until_us + np.arange(99), 6.0, latitude=30)
     first, second = (fit(each, until_us=until_us) for each in (catalog, scrambled))
     assert first.content == second.content
-    assert (first.manifest.mc, first.manifest.bin_width) == (1.5, 0.1)
+    assert (first.manifest.mc, first.manifest.counting.bin_width) == (1.5, 0.1)
     assert to_us(first.manifest.span.end) == until_us
 
 

@@ -4,8 +4,8 @@ from typer.testing import CliRunner
 
 from app.formats.event import Event
 from app.regions import activation, registry
-from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, to_datetime
+from tests.planted import Seismicity
 from tests.service import NOW_US, environment, simulated_events, sqlite_only, store, variant
 from training import fitting
 from training import refit as refitting

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from app.seismology.catalog import Catalog
-from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, to_us
 from tests.catalogs import APENNINES, START_US, events, simulated
+from tests.planted import Seismicity
 from training.span import choose_span
 
 CHANGE_US, END_US = START_US + 1500 * DAY_US, START_US + 3000 * DAY_US

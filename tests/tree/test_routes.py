@@ -1,9 +1,6 @@
-import io
-import zipfile
-
 import pytest
 
-from app.models.bundle import NETWORK, read_bundle, write_bundle
+from app.models.bundle import read_bundle, write_bundle
 from app.models.tree import ModelTree
 from app.regions import activation
 from app.seismology.indicators import NAMES
@@ -21,9 +18,7 @@ ROOT = {"feature": "events_1h", "threshold": 0.5, "left": QUIET, "right": BUSY}
 def planted(service, bundle):
     ranges = [(0, 6.29)] * len(NAMES) + [(1.5, 5.5)]
     tree = ModelTree(features=NAMES, means=[2.2] * len(NAMES), ranges=ranges, root=ROOT)
-    with zipfile.ZipFile(io.BytesIO(bundle.content)) as archive:
-        models = bundle.models.model_copy(update={"tree": tree})
-        content = write_bundle(bundle.manifest, models, archive.read(NETWORK))
+    content = write_bundle(bundle.manifest, bundle.processes, bundle.rules, tree)
     activation.activate(service, "italy", read_bundle(content))
 
 

@@ -94,4 +94,6 @@ def test_a_format_1_bundle_activates_with_its_rules_tree_and_conversion(client):
     assert_kept(tree["tree"], THEN["tree"]["tree"], "tree")
     assert tree["magnitude"] == THEN["tree"]["magnitude"]
     forecast = client.get("/v1/forecast?region=anew&model=lstm").raise_for_status().json()
+    assert forecast["model"] == "etas"
+    assert any("Fitting it again gains more" in note for note in forecast["data"]["notes"])
     assert any("converted to the model's Mw" in note for note in forecast["data"]["notes"])

@@ -14,7 +14,7 @@ from app.models.scoring import LARGE
 from app.seismology.catalog import Catalog
 from app.seismology.indicators import INDICATORS
 from app.seismology.times import to_us
-from app.seismology.windows import HORIZONS_HOURS, STEP
+from app.seismology.windows import STEP
 from training.card import catalog_figures, model_figures
 from training.evaluation.skill import MAINSHOCK, MAINSHOCK_HOURS
 from training.plots import styled
@@ -23,6 +23,7 @@ from training.plots import styled
 def write_card(path: Path, bundle: Bundle, catalog: Catalog, evaluation: Evaluation) -> None:
     """`evaluation` is the manifest's own rehearsal, or the bundle's score on some other period."""
     manifest = bundle.manifest
+    assert manifest.span, "it was fitted"
     is_rehearsal = evaluation == manifest.held_out
     catalog = catalog.between(None, to_us(max(manifest.span.end, evaluation.end)))
     local = catalog.inside(manifest.area)
@@ -34,7 +35,7 @@ def write_card(path: Path, bundle: Bundle, catalog: Catalog, evaluation: Evaluat
             "rate": catalog_figures.rate(forecaster.catalog, manifest, evaluation),
             "magnitudes": catalog_figures.magnitudes(local, manifest),
             "completeness": catalog_figures.completeness_over_time(local, manifest.mc),
-            "learning": model_figures.learning_curves(manifest.learning_curves),
+            "learning": model_figures.learning_curves([*manifest.learning_curves.values()]),
             "reliability": model_figures.reliability(evaluation.scores),
             "sequences": model_figures.sequences(
                 forecaster, to_us(period.start), to_us(period.end)
@@ -56,7 +57,6 @@ def write_card(path: Path, bundle: Bundle, catalog: Catalog, evaluation: Evaluat
         images=images,
         models=model_figures.LABELS,
         indicators={indicator.name: indicator for indicator in INDICATORS},
-        horizons=HORIZONS_HOURS,
         large=manifest.mc + LARGE * STEP,
         mainshock=manifest.mc + MAINSHOCK,
         mainshock_hours=MAINSHOCK_HOURS,

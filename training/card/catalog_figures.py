@@ -55,6 +55,7 @@ def epicentres(catalog: Catalog, area: Area) -> Figure | None:
 
 
 def rate(catalog: Catalog, manifest: Manifest, evaluation: Evaluation) -> Figure | None:
+    assert manifest.span, "it was fitted"
     if not len(catalog):
         return None
     figure = Figure(TALL)
@@ -80,6 +81,7 @@ def rate(catalog: Catalog, manifest: Manifest, evaluation: Evaluation) -> Figure
 
 def magnitudes(catalog: Catalog, manifest: Manifest) -> Figure | None:
     """Those of the fitted span, or all if the catalog has none there, against the bundle's b."""
+    assert manifest.span, "it was fitted"
     fitted = catalog.between(to_us(manifest.span.start), to_us(manifest.span.end))
     events, mc = fitted if len(fitted) else catalog, manifest.mc
     if not len(events):
@@ -91,7 +93,7 @@ def magnitudes(catalog: Catalog, manifest: Manifest) -> Figure | None:
     axes.plot(levels, reaching, "o", ms=4, color=BLUE, label="at or above")
     axes.plot(levels, counts[counts > 0], "^", ms=4, color=GREY, label="in each step of 0.1")
     ends = np.array([mc, levels[-1]])
-    law = len(events.reaching(mc)) * 10 ** (-manifest.b_value * (ends - mc))
+    law = len(events.reaching(mc)) * 10 ** (-(manifest.b_value or 1) * (ends - mc))
     axes.plot(ends, law, color=RED, label=f"b = {manifest.b_value:.2f}")
     axes.axvline(mc, color=INK, linestyle="--", linewidth=0.8, label=f"Mc = {mc:g}")
     title = "Events of the fitted span" if len(fitted) else "Events given, against the fitted b"

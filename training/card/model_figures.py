@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from app.models.distribution import Distribution
 from app.models.forecaster import Forecaster
 from app.models.manifest import LearningCurve
 from app.models.scoring import Scores
@@ -15,6 +14,7 @@ from app.seismology.catalog import Catalog
 from app.seismology.times import DAY_US, HOUR_US, SECOND_US, to_datetime, to_us
 from app.seismology.windows import largest_magnitudes
 from training.card.catalog_figures import HALF_WIDTH
+from training.evaluation.skill import largest_quantile
 from training.plots import BLUE, GREY, INK, RED
 
 LABELS = {"lstm": "LSTM", "etas": "ETAS", "tree": "Tree", "last value": "Repeat the last value"}
@@ -31,9 +31,8 @@ def learning_curves(curves: Sequence[LearningCurve]) -> Figure | None:
         for gains, colour, style in (curve.training, GREY, "--"), (curve.validation, BLUE, ".-"):
             axes.plot(range(1, len(gains) + 1), gains, style, color=colour)
     axes.legend(["training", "validation"])
-    axes.axhline(0, color=INK, linewidth=0.8)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel="Epoch", title="Gain over ETAS, in nats per active hour")
+    axes.set(xlabel="Round", title="Loss")
     return figure
 
 
@@ -82,10 +81,9 @@ def _sequence(axes: Axes, forecaster: Forecaster, event: Catalog, end_us: int) -
     manifest, origin_us = forecaster.bundle.manifest, int(event.time_us[0])
     hours = np.arange(-HOURS_BEFORE, min(HOURS_AFTER, (end_us - origin_us - SECOND_US) // HOUR_US))
     starts_us = origin_us + SECOND_US + hours * HOUR_US
-    hazards = forecaster.hazard(starts_us)[manifest.default_model]
-    low, median, high = np.array(
-        [[Distribution(manifest.mc, row).quantile(q) for row in hazards] for q in (0.05, 0.5, 0.95)]
-    )
+    chances = forecaster.exceedance(starts_us)[manifest.default_model]
+    low, median, high = (largest_quantile(chances, manifest.mc, q) for q in (0.05, 0.5, 0.95))
+    assert manifest.span, "it was fitted"
     edges = np.append(hours, hours[-1] + 1)
     axes.stairs(high, edges, baseline=low, fill=True, color=BLUE, alpha=0.18, label="5% to 95%")
     axes.stairs(median, edges, baseline=None, color=BLUE, linewidth=1.4, label="forecast median")

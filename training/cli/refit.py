@@ -35,7 +35,7 @@ def refit(
                 return
             with region_cache.view(service, name) as region:
                 active, catalog = region.bundle, region.forecaster.catalog
-            verdict = challenge(active, catalog, trial_days=trial_days, seed=seed)
+            verdict = challenge(active, catalog, region.counting, trial_days=trial_days, seed=seed)
             action = f"Kept bundle {active.id}"
             if verdict.winner:
                 if not dry_run:

@@ -24,7 +24,7 @@ BundleName = Annotated[
 ]
 Start = Annotated[int | None, time_option("The first window's start. Default: the fit's end.")]
 End = Annotated[int | None, time_option("Where the period ends. Default: at the last event.")]
-Hours = Annotated[int, typer.Option(help="The windows' length: 1, 3, 5, 24 or 168.")]
+Hours = Annotated[int, typer.Option(min=1, max=8760, help="The windows' length.")]
 
 
 @commands.command(
@@ -54,9 +54,9 @@ def backtest(
         bundle, files, ReadOptions.of(column, day_first, skip_bad_rows, timezone)
     )
     start, end = _period(forecaster, start, end, 1)
-    model = model or forecaster.bundle.manifest.default_model
-    rows = write_backtest(out, forecaster, start, end, hours, model)
-    typer.echo(f"Wrote {rows:,} forecasts by {model} to {out}.")
+    name = forecaster.bundle.model_name(model)
+    rows = write_backtest(out, forecaster, start, end, hours, name)
+    typer.echo(f"Wrote {rows:,} forecasts by {name} to {out}.")
 
 
 @commands.command(
@@ -107,7 +107,7 @@ def _forecaster(name: str, files: list[Path], options: ReadOptions) -> "Forecast
 
     bundle = find_bundle(name)
     rows = read(files, options).earthquakes.select(COLUMNS).rows()
-    catalog, _ = Intake(bundle.manifest.counting).revise(rows)
+    catalog, _ = Intake(bundle.manifest.fitted_for).revise(rows)
     forecaster = Forecaster(bundle, catalog)
     if not len(forecaster.catalog):
         raise InvalidInput(
@@ -121,7 +121,8 @@ def _period(
 ) -> tuple[int, int]:
     """The period asked for, with a caution where a score on it would mislead."""
     manifest, time_us = forecaster.bundle.manifest, forecaster.catalog.time_us
-    fitted_us, first_us, last_us = to_us(manifest.span.end), int(time_us[0]), int(time_us[-1])
+    first_us, last_us = int(time_us[0]), int(time_us[-1])
+    fitted_us = to_us(manifest.span.end) if manifest.span else first_us
     start_us = max(fitted_us, first_us // DAY_US * DAY_US) if start_us is None else start_us
     end_us = rounded_up(last_us + 1, HOUR_US) if end_us is None else end_us
     period = f"from {to_iso(start_us)} to {to_iso(end_us)}"
@@ -132,7 +133,9 @@ def _period(
     if start_us < fitted_us:
         caution = f"the bundle was fitted up to {to_iso(fitted_us)}; earlier hours are not a test"
         typer.echo(f"Caution: {caution}.", err=True)
-    if max(end_us - last_us, first_us - start_us) > manifest.longest_silence_hours * HOUR_US:
+    if max(end_us - last_us, first_us - start_us) > forecaster.coverage.believable_silence_us(
+        end_us
+    ):
         caution = f"the catalog covers only {to_iso(first_us)} to {to_iso(last_us)}"
-        typer.echo(f"Caution: {caution}; other hours count as empty.", err=True)
+        typer.echo(f"Caution: {caution}; other hours were not observed.", err=True)
     return start_us, end_us

@@ -9,16 +9,20 @@ from app.terminal.scores import counts_table, show, show_scores, table
 
 def show_bundle(bundle: Bundle) -> None:
     manifest, span = bundle.manifest, bundle.manifest.span
+    assert span, "it was fitted"
     west, south, east, north = manifest.area.bounds
     firing = sum(rule.qualifies for rule in bundle.rules)
     facts = Table.grid(padding=(0, 2))
     facts.add_row(
         "Area", f"latitude {south:.1f} to {north:.1f}, longitude {west:.1f} to {east:.1f}"
     )
-    facts.add_row("Magnitudes", f"Mc {manifest.mc:g}, in steps of {manifest.bin_width:g}")
+    facts.add_row(
+        "Magnitudes", f"Mc {manifest.mc:g}, in steps of {manifest.fitted_for.bin_width:g}"
+    )
     facts.add_row("Span", f"{span.start:%Y-%m-%d} to {span.end:%Y-%m-%d}, {span.events:,} events")
     facts.add_row("", span.reason)
-    facts.add_row("LSTM", f"keeps {manifest.correction_shares[0]:.0%} of its correction to ETAS")
+    for label, value in bundle.processes[manifest.default_model].parameters.described():
+        facts.add_row(label, value)
     facts.add_row("Tree", f"leaves: {len(bundle.tree.leaves)}")
     facts.add_row("Rules", f"mined: {len(bundle.rules)}; qualified to fire: {firing}")
     facts.add_row("Default", manifest.default_model)

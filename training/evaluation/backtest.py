@@ -14,8 +14,10 @@ def write_backtest(
 ) -> int:
     """A row per hour: `start`, then `p_ge_M` for each threshold. Gives the number of rows."""
     starts_us = hourly_starts(start_us, end_us)
-    names = [f"p_ge_{magnitude}" for magnitude in thresholds(forecaster.bundle.manifest.mc)]
-    table = pl.DataFrame(forecaster.exceedance(starts_us, hours)[model], schema=names, orient="row")
+    names = [f"p_ge_{magnitude}" for magnitude in thresholds(forecaster.counting.mc)]
+    table = pl.DataFrame(
+        forecaster.exceedance(starts_us, hours, [model])[model], schema=names, orient="row"
+    )
     table.insert_column(0, pl.Series("start", starts_us))
     table.with_columns(iso_time("start")).write_csv(path)
     return len(table)

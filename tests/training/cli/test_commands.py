@@ -9,6 +9,7 @@ from app.formats import writers
 from app.models.bundle import find_bundle
 from app.models.forecaster import Forecaster
 from app.seismology.times import DAY_US, to_iso
+from app.seismology.windows import Window, thresholds
 from app.service import open_service
 from app.settings import Settings
 from tests.catalogs import START_US, simulated
@@ -50,10 +51,10 @@ def test_a_backtest_has_the_forecast_of_every_hour(train, bundle, options, model
     assert table.columns[:3] == ["start", "p_ge_1.5", "p_ge_2.0"]
     assert len(table) == 48
     start_us = START_US + 738 * DAY_US
-    forecast = Forecaster(bundle, CATALOG).forecast(start_us, hours)
+    forecast = Forecaster(bundle, CATALOG).forecast(Window(start_us, hours), model)
     start, *chances = table.row(24)
     assert start == to_iso(start_us) == "2013-02-02T00:00:00Z"
-    assert chances == pytest.approx(forecast.distributions[model].exceedance, rel=1e-5)
+    assert chances == pytest.approx(forecast.probabilities(thresholds(1.5)), rel=1e-5)
 
 
 def test_evaluate_starts_where_the_fit_ended_and_cautions_against_earlier_periods(train):
@@ -72,7 +73,6 @@ def test_evaluate_starts_where_the_fit_ended_and_cautions_against_earlier_period
         ("fit catalog.csv --mc 5 --out b", "reach M5; a fit needs 200"),
         ("backtest spain catalog.csv --out f", "no file spain"),
         ("backtest catalog.csv catalog.csv --out f", "bundle is damaged"),
-        ("backtest italy catalog.csv --hours 2 --out f", "must be one of 1, 3, 5, 24, 168"),
         ("evaluate italy catalog.csv --start 2013-05-01 --end 2013-04-01", "no window of 1 h"),
     ],
 )

@@ -10,8 +10,8 @@ from app.errors import InvalidInput
 from app.models.runtime import open_session
 from app.seismology.area import Area
 from app.seismology.catalog import Catalog
-from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, HOUR_US, YEAR_US
+from tests.planted import Seismicity
 from training.cli.reproduce import commands
 from training.papers import lstm, rules
 
@@ -93,7 +93,7 @@ def test_the_attributes_are_those_of_a_hand_calculation():
     ("arguments", "cause"),
     [
         (["rules", "--area", "40,50,0,10"], "0 of .* lie in the area"),
-        (["rules", "--area", "37,33,-10,-2"], "not a box"),
+        (["rules", "--area", "37,33,-10,-2"], "must be less than north"),
         (["rules", "--area", "italy"], "SOUTH,NORTH,WEST,EAST"),
         (["rules", "--classes", "4.4,3.5"], "must rise"),
         (["rules", "--classes", "3.5,inf"], "MEDIUM,LARGE"),

@@ -9,8 +9,8 @@ from app.models.trials import Trials
 from app.seismology.area import Area
 from app.seismology.catalog import Catalog
 from app.seismology.indicators import NAMES, Indicators
-from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, YEAR_US
+from tests.planted import Seismicity
 from training.rules.fitting import fit_rules, pretrain_rules
 from training.stretch import Stretch
 

@@ -1,4 +1,4 @@
-"""Simulated catalogs, for the demo and for tests: background events and their aftershocks."""
+"""Catalogs from a plain ETAS process with known parameters, apart from the one that is served."""
 
 import math
 from dataclasses import dataclass
