@@ -1,15 +1,18 @@
-"""Events coming in: as JSON, or as a catalog file."""
+"""Events coming in as JSON."""
 
+import asyncio
 import codecs
-import tempfile
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
-from urllib.parse import urlencode
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from pydantic import (
+    AfterValidator,
     BaseModel,
     Field,
     StringConstraints,
@@ -18,19 +21,23 @@ from pydantic import (
     ValidationInfo,
     field_validator,
 )
+from pydantic_core import from_json
 
-from app.events import imports, ingestion
+from app.errors import InvalidInput
+from app.events import import_routes, ingestion, outliers
+from app.events.ingestion import Receipt
 from app.formats import event as limits
 from app.formats.event import NO_NUL, Event, derived_id
-from app.formats.options import MissingOptions, ReadOptions
-from app.formats.reader import read_events
 from app.http.batching import Batcher
-from app.http.dependencies import Served, Time, as_json, body, us
+from app.http.dependencies import Time, as_json, body, us
 from app.seismology.times import to_us
 from app.service import Service
 
 MAX_BATCH = 10_000
 MAX_ALIASES = 100
+MAX_VALUES = 300_000  # in a body, which is parsed whole
+MAX_FAULTS = 1000  # that are worded
+QUICK_BYTES = 1 << 15  # a longer body is parsed in a thread
 EXAMPLE = {
     "id": "example-1",
     "time": "2024-05-01T12:00:00Z",
@@ -39,9 +46,6 @@ EXAMPLE = {
     "depth_km": 9.2,
     "magnitude": 2.1,
 }
-EXAMPLE_FILE = (
-    "time,latitude,longitude,depth_km,magnitude\n2024-05-01T12:30:00Z,42.8,13.1,8.5,1.8\n"
-)
 
 router = APIRouter(tags=["Events"])
 
@@ -50,8 +54,14 @@ def _within(bounds: tuple[float, float]) -> Any:
     return Field(ge=bounds[0], le=bounds[1], strict=True, allow_inf_nan=False)
 
 
+def _fit(event_id: str) -> str:
+    if cause := limits.why_unfit(event_id):
+        raise ValueError(f"the id {cause}")
+    return event_id
+
+
 Id = Annotated[
-    str, StringConstraints(min_length=1, max_length=limits.MAX_ID_LENGTH, pattern=NO_NUL)
+    str, StringConstraints(min_length=1, max_length=limits.MAX_ID_LENGTH), AfterValidator(_fit)
 ]
 Text = Annotated[str, StringConstraints(max_length=limits.MAX_TEXT_LENGTH, pattern=NO_NUL)]
 
@@ -70,7 +80,9 @@ class Report(BaseModel, extra="forbid", str_strip_whitespace=True, coerce_number
     place: Text | None = None
     source: Text | None = Field(None, description="The agency that publishes the report.")
     updated_at: Time | None = Field(None, description="An older one never overwrites a newer.")
-    aliases: list[Id] = Field([], max_length=MAX_ALIASES, description="Its other ids.")
+    aliases: list[Id] = Field(
+        [], max_length=MAX_ALIASES, fail_fast=True, description="Its other ids."
+    )
 
     @field_validator("time", "updated_at")
     @classmethod
@@ -80,13 +92,6 @@ class Report(BaseModel, extra="forbid", str_strip_whitespace=True, coerce_number
         if moment and info.context and to_us(moment) > info.context["now_us"] + leeway_us:
             raise ValueError("Input lies in the future; check the clock and the time zone")
         return moment
-
-    @field_validator("aliases")
-    @classmethod
-    def _one_each(cls, aliases: list[str]) -> list[str]:
-        if any("," in alias for alias in aliases):
-            raise ValueError("a comma separates aliases in files, so list each on its own")
-        return aliases
 
     def event(self) -> Event:
         origin = to_us(self.time), self.latitude, self.longitude, self.depth_km, self.magnitude
@@ -103,21 +108,26 @@ class Report(BaseModel, extra="forbid", str_strip_whitespace=True, coerce_number
         )
 
 
-class Receipt(ingestion.Tally):
-    ids: list[str] = Field(description="Of the events sent, in order.")
-
-
-_BATCH: TypeAdapter[list[Report]] = TypeAdapter(
-    Annotated[list[Report], Field(max_length=MAX_BATCH)]
+_ONE: TypeAdapter[Any] = TypeAdapter(Report)
+_BATCH: TypeAdapter[Any] = TypeAdapter(
+    Annotated[list[Report], Field(max_length=MAX_BATCH, fail_fast=True)]
 )
+_FIELDS = Report.model_fields
 _REPORT = Report.model_json_schema()
 _ONE_OR_MANY = {"anyOf": [_REPORT, {"type": "array", "items": _REPORT, "maxItems": MAX_BATCH}]}
 
 
-def group_commit(service: Service) -> Batcher[list[Event], ingestion.Tally]:
+class _Parsing:
+    """Long bodies take turns in one thread, which bounds the memory."""
+
+    def __init__(self) -> None:
+        self.thread = ThreadPoolExecutor(1)
+
+
+def group_commit(service: Service) -> Batcher[list[Event], Receipt]:
     """Requests that arrive during one commit share the next. Each is answered after its own."""
 
-    def store(batches: list[list[Event]]) -> list[ingestion.Tally]:
+    def store(batches: list[list[Event]]) -> list[Receipt]:
         long = sum(map(len, batches)) >= MAX_BATCH
         with service.database.write(long=long, only_events=True) as write:
             return ingestion.ingest_each(write, batches)
@@ -132,53 +142,50 @@ def group_commit(service: Service) -> Batcher[list[Event], ingestion.Tally]:
 )
 async def send_events(request: Request) -> Response:
     """Store one event or an array of them, all or nothing. The answer follows the commit."""
-    state = request.app.state
-    events = _parsed(await request.body(), state.service.clock())
-    tally = await state.store(events)
-    return as_json(Receipt(**vars(tally), ids=[event.id for event in events]))
+    state, content = request.app.state, await request.body()
+    if len(content) > QUICK_BYTES:
+        thread = state.service.state(_Parsing).thread
+        events = await asyncio.wrap_future(thread.submit(_parsed, content, state.service.clock()))
+    else:
+        events = _parsed(content, state.service.clock())
+    receipt = await state.store(events)
+    if large := outliers.large(events):
+        receipt.notes = await run_in_threadpool(outliers.notes, state.service, large)
+    return as_json(receipt)
 
 
-@router.post(
-    "/v1/events/import",
-    openapi_extra=body("text/plain", schema={"type": "string"}, example=EXAMPLE_FILE),
-)
-async def import_file(
-    request: Request,
-    service: Served,
-    column: Annotated[
-        list[str] | None, Query(description="FIELD=HEADER, such as magnitude=ML.")
-    ] = None,
-    day_first: Annotated[bool | None, Query(description="Whether 01/02 is 1 February.")] = None,
-    skip_bad_rows: bool = False,
-    timezone: Annotated[
-        str | None, Query(description="Of times that name no zone, such as Asia/Tokyo.")
-    ] = None,
-) -> imports.ImportTally:
-    """Store a catalog file, all or nothing. Its content tells its format and compression."""
-    options = ReadOptions.of(column, day_first, skip_bad_rows, timezone)
-    with tempfile.TemporaryFile() as file:
-        async for part in request.stream():
-            file.write(part)
-        file.seek(0)
-        async with request.app.state.importing:  # one at a time, which bounds the memory
-            try:
-                reading = await run_in_threadpool(
-                    read_events, file, options, now_us=service.clock()
-                )
-            except MissingOptions as error:
-                query = urlencode([*request.query_params.multi_items(), *error.options])
-                raise error.advising(f"POST {request.url.path}?{query}") from None
-            return await run_in_threadpool(imports.import_events, service, reading)
+router.include_router(import_routes.router)
 
 
 def _parsed(content: bytes, now_us: int) -> list[Event]:
     """Read as JSON whatever the content type says, as `curl -d` labels it a form."""
     content = content.removeprefix(codecs.BOM_UTF8).lstrip()
-    context = {"now_us": now_us}
+    model = _BATCH if content.startswith(b"[") else _ONE
     try:
-        if content.startswith(b"["):
-            return [report.event() for report in _BATCH.validate_json(content, context=context)]
-        return [Report.model_validate_json(content, context=context).event()]
+        if len(content) > MAX_VALUES and sum(map(content.count, b",[{")) > MAX_VALUES:
+            _check_start(content)
+            raise InvalidInput(f"the body has over {MAX_VALUES:,} values; send fewer at a time")
+        reports = model.validate_json(content, context={"now_us": now_us})
     except ValidationError as error:
-        causes = [{**cause, "loc": ("body", *cause["loc"])} for cause in error.errors()]
-        raise RequestValidationError(causes) from None
+        if error.error_count() > MAX_FAULTS:
+            _check_start(content)
+            raise InvalidInput(f"an event has over {MAX_FAULTS:,} unknown fields") from None
+        raise _refusal(error.errors()) from None
+    return [report.event() for report in (reports if isinstance(reports, list) else [reports])]
+
+
+def _check_start(content: bytes) -> None:
+    """Name the unknown fields with which a body starts, when the whole costs too much to check."""
+    with suppress(ValueError):
+        start = from_json(content[:QUICK_BYTES], allow_partial=True)
+        places = (
+            [((i,), e) for i, e in enumerate(start)] if isinstance(start, list) else [((), start)]
+        )
+        for place, fields in places:
+            if isinstance(fields, dict) and (unknown := [f for f in fields if f not in _FIELDS]):
+                fault = {"type": "extra_forbidden", "msg": ""}
+                raise _refusal([{**fault, "loc": (*place, name)} for name in unknown])
+
+
+def _refusal(causes: Sequence[Mapping[str, Any]]) -> RequestValidationError:
+    return RequestValidationError([{**cause, "loc": ("body", *cause["loc"])} for cause in causes])

@@ -1,14 +1,14 @@
 """Events, as a table of revisions that only grows. A newer revision marks the one it replaces."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from app.database.connections import Rows, Write, direct, metadata
-from app.formats.event import Event
+from app.formats.event import DERIVED_PREFIX, TRUSTED_LEAD_US, Event
 from app.formats.event_types import is_earthquake
 from app.models import intake
 from app.seismology.area import Area
@@ -74,6 +74,12 @@ _LATEST = f"SELECT {', '.join(_NAMES[:-1])} FROM revisions WHERE replaced_by IS 
 _RESOLVE = "SELECT coalesce((SELECT id FROM aliases WHERE alias = value), value)"
 _LATEST_SQLITE = f"{_LATEST} IN ({_RESOLVE} FROM json_each(:names))"
 _LATEST_POSTGRES = f"{_LATEST} = ANY(ARRAY({_RESOLVE} FROM unnest(CAST(:names AS text[])) value))"
+_PERIOD = "FROM revisions WHERE time_us BETWEEN :start AND :end AND sequence + 0 <= :version"
+_COUNT_BETWEEN = f"SELECT count(*) FROM (SELECT 1 {_PERIOD} LIMIT :most) AS found"
+_STANDING = f"""
+    SELECT {", ".join(_NAMES[:-1])} {_PERIOD} AND replaced_by IS NULL AND NOT withdrawn
+    AND substr(id, 1, length(:prefix)) = :prefix
+"""
 _CHANGES = f"""
     SELECT {", ".join(intake.COLUMNS)}, sequence > :since
     FROM (
@@ -125,14 +131,15 @@ def append(write: Write, new: Sequence[Revision], replaced: Iterable[tuple[int, 
         write.connection.execute(_REPLACE, marks)
 
 
-def link(write: Write, ids_by_alias: dict[str, str]) -> None:
-    """Make each alias lead to its event."""
-    connection = write.connection
-    connection.execute(
-        aliases.delete().where(aliases.c.alias == sa.bindparam("name")),
-        [{"name": alias} for alias in ids_by_alias],
-    )
-    connection.execute(aliases.insert(), [{"alias": a, "id": i} for a, i in ids_by_alias.items()])
+def link(write: Write, ids_by_alias: dict[str, str], former: set[str]) -> None:
+    """Make each alias lead to its event, and the other `former` ones to none."""
+    if names := former | ids_by_alias.keys():
+        write.connection.execute(
+            aliases.delete().where(_among(write.connection, aliases.c.alias, names))
+        )
+    if ids_by_alias:
+        links = [{"alias": alias, "id": name} for alias, name in ids_by_alias.items()]
+        write.connection.execute(aliases.insert(), links)
 
 
 def latest(connection: Connection, names: Iterable[str]) -> list[Revision]:
@@ -142,6 +149,60 @@ def latest(connection: Connection, names: Iterable[str]) -> list[Revision]:
     else:
         rows = direct(connection, _LATEST_POSTGRES, names=list(names))
     return [_revision(row) for row in rows]
+
+
+def as_of(
+    connection: Connection, ids: Collection[str], version: int | None = None
+) -> dict[str, Revision]:
+    """The last revision, up to a version, of the events whose own ids these are."""
+    query = _SELECT.where(_among(connection, _c.id, ids), _known(version))
+    return {revision.event.id: revision for revision in _fetch(connection, query)}
+
+
+def dated_ahead(connection: Connection, ids: Collection[str]) -> list[Revision]:
+    """These events' revisions whose update time lay in the future when they came."""
+    is_ahead = _c.updated_us > _c.received_us + TRUSTED_LEAD_US
+    return _fetch(connection, _SELECT.where(_among(connection, _c.id, ids), is_ahead))
+
+
+def left_by(connection: Connection, since: int, until: int, limit: int) -> list[Revision]:
+    """The revisions between two versions that still stood at the second, in commit order."""
+    query = _SELECT.where(_c.sequence > since, _c.sequence <= until, _known(until))
+    return _fetch(connection, query.order_by(_c.sequence).limit(limit))
+
+
+def count_between(
+    connection: Connection, start_us: int, end_us: int, version: int, most: int
+) -> int:
+    """How many revisions up to a version lie in a period, counting no further than `most`."""
+    period = {"start": start_us, "end": end_us, "version": version}
+    return int(direct(connection, _COUNT_BETWEEN, **period, most=most)[0][0])
+
+
+def standing(
+    connection: Connection, start_us: int, end_us: int, version: int, only_derived: bool
+) -> list[Revision]:
+    """The events of a period that are not withdrawn, and have not changed since a version."""
+    period = {"start": start_us, "end": end_us, "version": version}
+    rows = direct(connection, _STANDING, **period, prefix=DERIVED_PREFIX if only_derived else "")
+    return [_revision(row) for row in rows]
+
+
+def large_before(
+    connection: Connection, area: Area, end_us: int, above: float | None, limit: int
+) -> Rows:
+    """Latitude, longitude and magnitude of counted events in the area's box before a time.
+
+    The latest of those `above` a magnitude; with none given, the largest of all.
+    """
+    query = sa.select(_c.latitude, _c.longitude, _c.magnitude).limit(limit)
+    query = query.where(_c.counted, _known(None), _c.time_us < end_us, _in_box(area))
+    if above is None:
+        query = query.order_by(_c.magnitude.desc())
+    else:
+        query = query.where(_c.magnitude > above, _IS_LARGE if above >= LARGE else sa.true())
+        query = query.order_by(_c.time_us.desc())
+    return [tuple(row) for row in connection.execute(query)]
 
 
 def history(connection: Connection, name: str) -> list[Revision]:
@@ -232,6 +293,16 @@ def _known(version: int | None) -> sa.ColumnElement[bool]:
     if version is None:
         return _c.replaced_by.is_(None)
     return (_c.sequence + 0 <= version) & (_c.replaced_by.is_(None) | (_c.replaced_by > version))
+
+
+def _among(
+    connection: Connection, column: sa.Column[str], names: Collection[str]
+) -> sa.ColumnElement[bool]:
+    """As `in_`, with one parameter however many names there are."""
+    if connection.dialect.name == "sqlite":
+        listed = sa.func.json_each(json.dumps([*names])).table_valued("value")
+        return column.in_(sa.select(listed.c.value))
+    return column == sa.any_(sa.literal([*names], sa.ARRAY(sa.Text)))
 
 
 def _in_box(area: Area) -> sa.ColumnElement[bool]:

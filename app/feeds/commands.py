@@ -41,7 +41,7 @@ def add(
     ] = 60,
     agency: Agency = None,
 ) -> None:
-    """Have `quakecast serve` fill in a region's history from a service, and then poll it."""
+    """Have `quakecast serve` poll a service for a region, and fill in its history."""
     from app.feeds import following
     from app.feeds.providers import provider
     from app.seismology.times import to_datetime

@@ -1,5 +1,6 @@
 """Read every event of an area and period from an FDSN event service."""
 
+import math
 import re
 import time
 from collections.abc import Iterator
@@ -22,6 +23,9 @@ PAGE_EVENTS = 10_000
 LEAST_CAP = 10  # a shorter answer is never suspected of having been capped
 NEARLY = 0.9  # a full answer may seem shorter, as the reader folds repeated rows
 FIRST_WINDOW_S = 31 * 86_400
+LEAST_WINDOW_S = 600  # a service that is too slow even for this is down
+QUICK_RETRIES = 2  # with shorter windows, before a pause
+SLOW = (408, 502, 503, 504, 524)  # how servers and their proxies give up on a long request
 MAX_BYTES = 128 << 20
 TIMEOUT_S = 60
 MAX_ANSWER_S = 180
@@ -40,6 +44,10 @@ class ProviderError(Unavailable):
         self.wait_s = wait_s
 
 
+class _TooSlow(ProviderError):
+    """A shorter time window may be answered in time."""
+
+
 class _TooMany(Exception):
     """The time window has to be halved."""
 
@@ -56,6 +64,12 @@ class Search:
     east: float
     north: float
     min_magnitude: float | None
+
+    @property
+    def key(self) -> str:
+        """Stored with a feed's cursor. Other text would make every feed read its history anew."""
+        box = f"west={self.west}, south={self.south}, east={self.east}, north={self.north}"
+        return f"Search({box}, min_magnitude={self.min_magnitude})"
 
     def covers(self, event: Event) -> bool:
         floor = self.min_magnitude
@@ -93,11 +107,15 @@ class Client:
         self.provider = provider
         self._dialects = list(provider.dialects)
         self._most_rows = LEAST_CAP  # in one answer so far
+        self._longest_s = math.inf  # window, since the server was too slow for a longer one
+        self._answers_in_time = 0  # at that length
 
-    def pages(self, search: Search, start_us: int, end_us: int) -> Iterator[Page]:
-        """Oldest first. Both ends of a window are inclusive, so an event may come twice."""
+    def pages(
+        self, search: Search, start_us: int, end_us: int, *, newest_first: bool = False
+    ) -> Iterator[Page]:
+        """Both ends of a window are inclusive, so an event may come twice."""
         start_s, end_s = start_us // SECOND_US, -(-end_us // SECOND_US)
-        window_s, capacity = FIRST_WINDOW_S, PAGE_EVENTS
+        window_s, capacity, retries = FIRST_WINDOW_S, PAGE_EVENTS, 0
         with httpx.Client(
             headers={"User-Agent": f"quakecast/{version('quakecast')}"},
             timeout=TIMEOUT_S,
@@ -105,16 +123,28 @@ class Client:
             verify=_certificates(),
         ) as http:
             while start_s < end_s:
-                window_s = min(window_s, end_s - start_s)
+                window_s = int(min(window_s, self._longest_s, end_s - start_s))
+                first_s = end_s - window_s if newest_first else start_s
                 try:
-                    page = self._page(http, search, start_s, start_s + window_s)
+                    page = self._page(http, search, first_s, first_s + window_s)
+                except _TooSlow as error:
+                    is_down = window_s <= LEAST_WINDOW_S
+                    self._longest_s = math.inf if is_down else max(window_s / 4, LEAST_WINDOW_S)
+                    self._answers_in_time = 0
+                    if is_down or error.wait_s or (retries := retries + 1) > QUICK_RETRIES:
+                        raise
+                    continue
                 except _TooMany as full:
                     if window_s == 1:
                         raise ProviderError("too many events, even for one second") from None
                     window_s, capacity = window_s // 2, full.rows
                     continue
+                if window_s + 1 > self._longest_s:  # try longer ones again, ever more boldly
+                    self._answers_in_time += 1
+                    self._longest_s *= 1 + self._answers_in_time / 100
+                retries = 0
                 yield page
-                start_s += window_s
+                start_s, end_s = (start_s, first_s) if newest_first else (first_s + window_s, end_s)
                 window_s *= 2 if len(page.events) < capacity / 3 else 1
 
     def _page(self, http: httpx.Client, search: Search, start_s: int, end_s: int) -> Page:
@@ -181,12 +211,13 @@ class Client:
                 for chunk in reply.iter_bytes():
                     body += chunk
                     if len(body) > MAX_BYTES:
-                        raise ProviderError(f"the answer is larger than {MAX_BYTES >> 20} MiB")
+                        raise _TooSlow(f"the answer is larger than {MAX_BYTES >> 20} MiB")
                     if time.monotonic() > deadline:
-                        raise ProviderError(f"the answer took more than {MAX_ANSWER_S} s")
+                        raise _TooSlow(f"the answer took more than {MAX_ANSWER_S} s")
         except httpx.HTTPError as error:
             cause = str(error) or type(error).__name__
-            raise ProviderError(f"no complete answer: {cause}") from None
+            kind = _TooSlow if isinstance(error, httpx.ReadTimeout) else ProviderError
+            raise kind(f"no complete answer: {cause}") from None
         return _checked(reply, bytes(body), self.provider.url)
 
 
@@ -216,7 +247,7 @@ def _checked(reply: httpx.Response, body: bytes, url: str) -> bytes:
         text = re.sub(r"<[^>]*>", " ", body[:2000].decode(errors="replace"))
         words = without_secrets(text, url).split()
         reason = "".join(filter(str.isprintable, " ".join(words)))[:120]
-        raise ProviderError(
+        raise (_TooSlow if status in SLOW else ProviderError)(
             f"HTTP {status} {reason or reply.reason_phrase}", status, _wait_s(reply)
         )
     if status == 200 and _is_cut(reply, body):

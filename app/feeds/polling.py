@@ -1,4 +1,4 @@
-"""Following feeds: history first, then the last days again and again, for what has changed."""
+"""Following feeds: the last days again and again, for what has changed, and then history."""
 
 import logging
 import threading
@@ -28,6 +28,12 @@ MAX_VANISHING = 10  # an empty answer that would withdraw more events is not bel
 FIRST_RETRY_US = 15 * SECOND_US
 LAST_RETRY_US = 10 * MINUTE_US
 THREADS = 4  # so that a slow provider does not hold up the others
+# Digests are stored. Any change to these names, or to how `_digest` writes them, would make every
+# event look revised, and overwrite operators' corrections.
+_DIGESTED = (
+    *("id", "time_us", "latitude", "longitude", "depth_km", "magnitude", "magnitude_type"),
+    *("event_type", "place", "source", "updated_us", "aliases"),
+)
 
 log = logging.getLogger(__name__)
 
@@ -73,14 +79,17 @@ class _Poll:
         self._now_us = service.clock()
         region = registry.find(service, feed.region)
         self._search = Search(*region.area.bounds, region.lowest_fetched)
+        self._has_answered = False
 
     def run(self) -> None:
-        if self._feed.search != repr(self._search):  # new, or its region has another area or Mc
-            self._update(search=repr(self._search), read_until_us=self._feed.since_us, filled=False)
+        if self._feed.search != self._search.key:  # new, or its region has another area or Mc
+            self._update(search=self._search.key, read_until_us=self._feed.since_us, filled=False)
         feed, now_us = self._feed, self._now_us
         recent_us = now_us - RECENT_US
         try:
-            unreadable = self._read(min(feed.read_until_us, recent_us), now_us)
+            unreadable = self._read(recent_us, now_us, newest_first=True)
+            if feed.read_until_us < recent_us:
+                unreadable += self._read(feed.read_until_us, recent_us, is_history=True)
         except ProviderError as error:
             self._fail(error)
             return
@@ -88,8 +97,16 @@ class _Poll:
             self._fail(ProviderError("its events could not be stored; the log says why"))
             raise
         problem = f"a row cannot be read: {unreadable[0]}" if unreadable else None
-        due_us = self._clock() + feed.every_us
-        self._update(filled=True, failures=0, problem=problem, due_us=due_us)
+        if self._feed.read_until_us < recent_us:  # the next poll follows at once, and goes on
+            self._update(failures=0, problem=problem, due_us=self._clock())
+            return
+        self._update(
+            read_until_us=max(feed.read_until_us, now_us),
+            filled=True,
+            failures=0,
+            problem=problem,
+            due_us=self._clock() + feed.every_us,
+        )
         if feed.filled and feed.read_until_us // HOUR_US != now_us // HOUR_US:
             self._review(recent_us)
 
@@ -107,52 +124,65 @@ class _Poll:
 
     def _fail(self, error: ProviderError) -> None:
         feed = self._feed
-        backoff_us = min(min(feed.every_us, FIRST_RETRY_US) << feed.failures, LAST_RETRY_US)
+        longest_us = feed.every_us if self._has_answered else LAST_RETRY_US  # for current events
+        backoff_us = min(min(feed.every_us, FIRST_RETRY_US) << min(feed.failures, 20), longest_us)
         wait_us = max(backoff_us, int(error.wait_s * SECOND_US))
         log.warning("feed %s: %s; next try in %d s", feed.name, error, wait_us // SECOND_US)
         self._update(failures=feed.failures + 1, problem=str(error), due_us=self._clock() + wait_us)
 
-    def _read(self, start_us: int, end_us: int) -> list[str]:
-        """Store what the provider holds for the period, and withdraw what it no longer lists."""
+    def _read(
+        self, start_us: int, end_us: int, *, newest_first: bool = False, is_history: bool = False
+    ) -> list[str]:
+        """Store what the provider holds for the period, and withdraw what it no longer lists.
+
+        History moves the cursor, and is broken off when it is time to ask for current events.
+        """
         start_us = max(start_us, self._feed.since_us)
         if start_us > end_us:
             return []
         seen: set[str] = set()
         unreadable: list[str] = []
-        read_until_us = self._feed.read_until_us
-        for page in self._client.pages(self._search, start_us - EDGE_US, end_us + EDGE_US):
+        period = start_us - EDGE_US, end_us + EDGE_US
+        for page in self._client.pages(self._search, *period, newest_first=newest_first):
+            self._has_answered = True
             unreadable += page.unreadable
-            if page.events or page.withdrawals:
+            if is_history or page.events or page.withdrawals:
                 with self._database.write() as write:
-                    seen |= self._store(write, page, min(page.end_us, end_us))
+                    seen |= self._store(write, page)
+                    if is_history:
+                        self._set(write, read_until_us=max(start_us, min(page.end_us, end_us)))
+            is_late = self._clock() > self._now_us + self._feed.every_us
+            if is_history and is_late and start_us < page.end_us < end_us:
+                end_us = page.end_us - EDGE_US
+                break
         with self._database.write() as write:
             vanished = store.listed(write.connection, self._feed.id, start_us, end_us) - seen
             if not seen and len(vanished) > MAX_VANISHING:
                 raise ProviderError(f"an empty answer, where it had listed {len(vanished)} events")
             if not unreadable:  # a row that cannot be read may be one of them
                 self._drop(write, vanished)
-            self._set(write, read_until_us=max(read_until_us, end_us))
         return unreadable
 
-    def _store(self, write: Write, page: Page, until_us: int) -> set[str]:
+    def _store(self, write: Write, page: Page) -> set[str]:
         """Only what changed at the provider is reported, so an operator's correction stands."""
         feed = self._feed
         times = [event.time_us for event in page.events.values()]
         self._set(
             write,
-            read_until_us=max(feed.read_until_us, until_us),
             due_us=max(feed.due_us, write.now_us),
-            failures=feed.failures if feed.filled else 0,  # a fill that gets on need not slow down
             last_event_us=max(filter(None, [*times, feed.last_event_us]), default=None),
         )
         reports: list[Event | Withdrawal] = [*page.events.values(), *page.withdrawals]
         names = (n for r in reports for n in (r.id, self._qualified(r.id), *r.aliases))
-        ledger = Ledger(write, names)
+        ledger = Ledger.of(write, [*page.events.values()], names)
         events = [self._named(event, ledger) for event in page.events.values()]
-        digests = store.digests(write.connection, feed.id, [event.id for event in events])
-        changed = [event for event in events if digests.get(event.id) != _digest(event)]
+        digests = {event.id: _digest(event) for event in events}
+        stored = store.digests(write.connection, feed.id, digests.keys())
+        changed = [event for event in events if stored.get(event.id) != digests[event.id]]
+        touched = {ledger.get(event.id) for event in changed}
+        ledger.split([event for event in events if ledger.get(event.id) in touched])
         ledger.report(changed)
-        store.list_events(write, feed.id, [(e.id, e.time_us, _digest(e)) for e in changed])
+        store.list_events(write, feed.id, [(e.id, e.time_us, digests[e.id]) for e in changed])
         store.unlist(write, feed.id, {a for e in changed for a in e.aliases} - page.events.keys())
         for gone in page.withdrawals:
             for name in gone.id, self._qualified(gone.id), *gone.aliases:
@@ -198,7 +228,8 @@ class _Poll:
 
 
 def _digest(event: Event) -> str:
-    return blake2b(repr(event).encode(), digest_size=8).hexdigest()
+    fields = ", ".join(f"{name}={getattr(event, name)!r}" for name in _DIGESTED)
+    return blake2b(f"Event({fields})".encode(), digest_size=8).hexdigest()
 
 
 def _due(service: Service) -> dict[int, Feed]:

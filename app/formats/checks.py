@@ -91,8 +91,8 @@ def _faults() -> dict[str, pl.Expr]:
     for name in TEXTS:
         limit = event.MAX_ID_LENGTH if name == "id" else event.MAX_TEXT_LENGTH
         faults[f"the {name} is over {limit} characters long"] = pl.col(name).str.len_chars() > limit
-    rounded = pl.col("id").str.contains(r"^\d[.,]\d+E\+\d\d$")
-    faults["the id {id!r} was rounded by a spreadsheet; ignore the ids with --column id="] = rounded
+    unfit = "the id {id!r:.42} {unfit}; mend it, or ignore the ids with --column id="
+    faults[unfit] = pl.col("id").str.contains(event.UNFIT_ID)
     longest = pl.col("aliases").list.eval(pl.element().str.len_chars()).list.max()
     faults["an alias is too long for an id"] = longest > event.MAX_ID_LENGTH
     return faults
@@ -104,7 +104,9 @@ def _worded(row: dict[str, Any], zone: str | None) -> str:
     if zone and dates.parse_times(pl.Series([text]), True)[0] is not None and zone != zones.UTC:
         cause = f"is not one moment in {zone}, whose clocks changed then; write its offset"
     if_local = "; if it is local, give --timezone" if row["zoneless"] and not zone else ""
-    return str(row["fault"]).format(**row, cause=cause, if_local=if_local)
+    return str(row["fault"]).format(
+        **row, cause=cause, if_local=if_local, unfit=event.why_unfit(row["id"] or "")
+    )
 
 
 def _with_ids(rows: pl.DataFrame) -> pl.DataFrame:

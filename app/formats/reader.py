@@ -18,7 +18,7 @@ from app.formats import advice, revisions, zones
 from app.formats.cells import Cells
 from app.formats.checks import MAX_PROBLEMS, SCHEMA, Checked, checked
 from app.formats.delimited import read_text
-from app.formats.event import Event, Withdrawal
+from app.formats.event import Event, Withdrawal, events_in
 from app.formats.event_types import is_earthquake
 from app.formats.geojson import read_geojson
 from app.formats.options import ReadOptions
@@ -57,8 +57,7 @@ class Reading:
         return len(self.events)
 
     def __iter__(self) -> Iterator[Event]:
-        for row in self.events.iter_rows(buffer_size=10_000):
-            yield Event._make((*row[:-1], tuple(row[-1])))
+        return events_in(self.events)
 
     @property
     def notice(self) -> str:
@@ -114,11 +113,11 @@ def read_events(
         except InvalidInput as error:
             error.args = (f"{name}{error.args[0]}",)
             raise
-    rows, problems = pl.concat([_NO_ROWS, *frames]), problems[:MAX_PROBLEMS]
+    rows, problems = revisions.joined(frames or [_NO_ROWS]), problems[:MAX_PROBLEMS]
     if bad and not options.skip_bad_rows:
         cure = "\nMend the file, or leave such rows out with --skip-bad-rows."
         raise InvalidInput(_bad_rows(bad, problems) + (cure if len(rows) else ""))
-    rows = revisions.latest(rows)
+    rows = revisions.latest(rows, now_us)
     is_gone = rows["withdrawn"]
     gone = rows.filter(is_gone)[[*Withdrawal._fields]].rows() if is_gone.any() else []
     events = (rows.filter(~is_gone) if gone else rows)[[*SCHEMA]]

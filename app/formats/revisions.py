@@ -6,12 +6,15 @@ from typing import Self
 import polars as pl
 
 from app.errors import InvalidInput
+from app.formats.event import DERIVED_PREFIX, TRUSTED_LEAD_US, Event, events_in
 from app.formats.values import other_ids
 from app.seismology.times import DAY_US, MINUTE_US
 
 MAX_REVISION_US = DAY_US  # no revision moves an origin time further
 MAX_UNDATED_REVISION_US = 5 * MINUTE_US  # where no update time shows that it is one
 MAX_UNDATED_REVISIONS = 3  # with more, the column holds labels, not ids
+
+_Row = tuple[str, list[str], int | None]  # id, aliases and update time
 
 
 @dataclass(eq=False)
@@ -30,10 +33,42 @@ class _Reports:
             self.row, self.updated_us = other.row, other.updated_us
 
 
-def latest(rows: pl.DataFrame) -> pl.DataFrame:
+def joined(files: list[pl.DataFrame]) -> pl.DataFrame:
+    """All their rows. One that repeats an earlier file's, with or without an id, replaces it."""
+    if len(files) == 1 or not any(f["id"].str.starts_with(DERIVED_PREFIX).any() for f in files):
+        return pl.concat(files)
+    from app.formats import unnamed  # Numba is slow to import
+
+    def strangers(these: pl.DataFrame, those: pl.DataFrame) -> list[Event]:
+        times = those["time_us"].drop_nulls()
+        first, last = (
+            pl.lit(times).min() - unnamed.REACH_US,
+            pl.lit(times).max() + unnamed.REACH_US,
+        )
+        near = these.filter(pl.col("time_us").is_between(first, last), ~pl.col("withdrawn"))
+        return [*events_in(near.join(those, "id", "anti"))] if len(near) else []
+
+    rows = files[0]
+    for file in files[1:]:
+        new = {report.id: report for report in strangers(file, rows)}
+        if found := unnamed.same_earthquakes([*new.values()], strangers(rows, file)):
+            merged = [unnamed.merged(new[name], old) for name, old in found.items()]
+            places = file.unique("id", keep="last").join(
+                pl.DataFrame({"id": [*found]}), "id", maintain_order="right"
+            )
+            columns = zip(Event._fields, zip(*merged, strict=True), strict=True)
+            places = places.with_columns(pl.Series(n, c, file.schema[n]) for n, c in columns)
+            rows = rows.filter(~pl.col("id").is_in([old.id for old in found.values()]))
+            file = pl.concat([file.filter(~pl.col("id").is_in([*found])), places])
+        rows = pl.concat([rows, file])
+    return rows
+
+
+def latest(rows: pl.DataFrame, now_us: int) -> pl.DataFrame:
     """One row for each event, with all its other ids as aliases.
 
-    A later row replaces an earlier one, unless its update time is older.
+    A later row replaces an earlier one, unless its update time is older. One that lies in the
+    future says nothing.
     """
     aliases = rows["aliases"].explode().drop_nulls()
     names = pl.concat([rows["id"], aliases])
@@ -45,7 +80,10 @@ def latest(rows: pl.DataFrame) -> pl.DataFrame:
     linked = rows.filter(flags)
     _refuse_reused_ids(linked)
     events: dict[str, _Reports] = {}
-    for row, (name, others, updated_us) in enumerate(linked["id", "aliases", "updated_us"].rows()):
+    trusted = pl.when(pl.col("updated_us") <= now_us + TRUSTED_LEAD_US).then("updated_us")
+    for row, (name, others, updated_us) in enumerate(
+        _unlinked(linked.select("id", "aliases", trusted).rows())
+    ):
         reports = _Reports(row, updated_us, {name, *others})
         for earlier in dict.fromkeys(events[n] for n in (name, *others) if n in events):
             reports.absorb(earlier)
@@ -54,6 +92,23 @@ def latest(rows: pl.DataFrame) -> pl.DataFrame:
     ids = pl.Series([*winners.values()], dtype=pl.List(pl.String))
     merged = linked[[*winners]].with_columns(aliases=other_ids(pl.lit(ids)))
     return pl.concat([rows.filter(~flags), merged])
+
+
+def _unlinked(rows: list[_Row]) -> list[_Row]:
+    """Without the aliases of events that were later split: both came again, and apart."""
+    ranks = [(updated_us or 0, row) for row, (_, _, updated_us) in enumerate(rows)]
+    last = {rows[row][0]: row for _, row in sorted(ranks)}
+
+    def is_split(row: int, one: str, other: str) -> bool:
+        return all(
+            name in last and ranks[last[name]] > ranks[row] and alias not in rows[last[name]][1]
+            for name, alias in ((one, other), (other, one))
+        )
+
+    return [
+        (name, [other for other in others if not is_split(row, name, other)], updated_us)
+        for row, (name, others, updated_us) in enumerate(rows)
+    ]
 
 
 def _refuse_reused_ids(rows: pl.DataFrame) -> None:

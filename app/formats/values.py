@@ -7,7 +7,7 @@ import polars as pl
 from app.errors import InvalidInput
 from app.formats import dates, zones
 from app.formats.cells import Cells
-from app.formats.event import DEPTH_RANGE_KM
+from app.formats.event import DEPTH_RANGE_KM, UNFIT_ID
 from app.formats.event_types import standard_type
 from app.formats.headers import Header
 from app.formats.options import CLOCK_FIELDS, MissingOptions, ReadOptions
@@ -17,8 +17,8 @@ TEXTS = ("id", "magnitude_type", "event_type", "place", "source")
 MAX_ZONES = 100  # that the cells of one batch may name
 
 _NINES = [whole + part for whole in (99, 999, 9999, 99999) for part in (0, 0.9, 0.99)]
-MISSING = ["", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none", "no calculable"]
-MISSING += ["NaN", "None", *map(str.upper, MISSING)]
+_MISSING = ["", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none", "no calculable"]
+_MISSING += ["NaN", "None", *map(str.upper, _MISSING)]
 # What catalogs write for a value that they lack: nines that no earthquake has, or any word.
 _MARKS = {
     "magnitude": [-9, *(sign * n for sign in (1, -1) for n in (9.9, 9.99, 9.999, *_NINES))],
@@ -74,7 +74,7 @@ def _tidy(batch: pl.DataFrame) -> pl.DataFrame:
     cell = pl.col(pl.String)
     absent = {*NUMBERS, *TEXTS, "updated_at", "status", "problem"} - {*given}
     return (
-        bare.with_columns(pl.when(~cell.is_in(MISSING)).then(cell))
+        bare.with_columns(pl.when(~cell.is_in(_MISSING)).then(cell))
         .with_columns(_time_text(given), **dict.fromkeys(absent, pl.lit(None, pl.String)))
         .rename({"updated_at": "updated_text", **{name: f"{name}_text" for name in NUMBERS}})
     )
@@ -127,7 +127,8 @@ def _values(batch: pl.DataFrame, header: Header | None) -> pl.DataFrame:
     aliases = pl.lit([], pl.List(pl.String))
     if "aliases" in batch:
         listed = _texts(batch["aliases"]).str.extract_all(r"[^,\s]([^,]*[^,\s])?")
-        aliases = other_ids(pl.lit(listed).fill_null([]))
+        fit = pl.element().filter(~pl.element().str.contains(UNFIT_ID))
+        aliases = other_ids(pl.lit(listed).fill_null([]).list.eval(fit))
     batch = batch.with_columns(**numbers, **texts)
     return batch.with_columns(aliases=aliases, withdrawn=withdrawn.fill_null(False))
 

@@ -15,14 +15,16 @@ from app.formats.quakeml import OUR_IDS
 from app.formats.tables import FDSN_COLUMNS
 
 BATCH_EVENTS = 10_000
+_APART = "\0"  # which no id holds; a list of lists is slow to convert
 Batches = Iterable[pl.DataFrame]
 
 
 def batched(events: Iterable[Event]) -> Iterator[pl.DataFrame]:
     events = iter(events)
-    while batch := [(*e[:-1], ",".join(e.aliases) or None) for e in islice(events, BATCH_EVENTS)]:
-        frame = pl.DataFrame(batch, {**SCHEMA, "aliases": pl.String}, orient="row")
-        yield frame.with_columns(pl.col("aliases").str.split(",").fill_null([]))
+    while batch := [*islice(events, BATCH_EVENTS)]:
+        *columns, aliases = zip(*batch, strict=True)
+        joined = pl.Series([_APART.join(names) or None for names in aliases], dtype=pl.String)
+        yield pl.DataFrame([*columns, joined.str.split(_APART).fill_null([])], SCHEMA, orient="col")
 
 
 def iso_time(time_us: str) -> pl.Expr:

@@ -106,7 +106,7 @@ def test_a_bad_event_is_refused_by_field_and_cause_and_nothing_is_stored(client)
         ({"time": "0001-01-01T00:00:00+05:00"}, "[1].time: Input should lie in the years"),
         ({"depth": 10}, "[1].depth: there is no such field"),
         ({"id": " "}, "[1].id: String should have at least 1 character"),
-        ({"aliases": ["us1,ci2"]}, "[1].aliases: a comma separates aliases"),
+        ({"aliases": ["us1,ci2"]}, "[1].aliases[0]: the id has a comma"),
         ({"place": "a\0b"}, "[1].place: String should match"),
     ]:
         answer = client.post("/v1/events", content=json.dumps([report(), report(**change)]))
@@ -144,6 +144,16 @@ def test_a_bad_query_is_refused_by_parameter(client):
         answer = client.get(f"/v1/events?{query}")
         assert answer.status_code == 422
         assert answer.json()["detail"].startswith(query.partition("=")[0])
+
+
+@sqlite_only
+@pytest.mark.parametrize(("events", "fields"), [(10_000, 150), (10_000, 5), (1, 200_000)])
+def test_a_flood_of_unknown_fields_is_refused_by_the_first_few(client, events, fields):
+    one = json.dumps(report() | dict.fromkeys(map(hex, range(fields)), 0), separators=",:")
+    answer = client.post("/v1/events", content=f"[{','.join([one] * events)}]")
+    assert answer.status_code == 422
+    assert answer.json()["detail"].startswith("[0].0x0: there is no such field")
+    assert "[1]" not in answer.json()["detail"]
 
 
 def test_a_file_is_imported_whole_or_not_at_all(client):

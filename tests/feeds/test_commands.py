@@ -73,6 +73,26 @@ def test_a_fetch_that_fails_leaves_the_old_file(reply, error, tries, tmp_path, p
     assert (list(tmp_path.iterdir()), out.read_text(), len(pauses)) == ([out], "mine", tries)
 
 
+def test_fetch_outwaits_an_hour_of_refusals_that_name_no_pause(tmp_path, pauses):
+    with serving(Ingv([quake("a", START_US)])) as server:
+        server.fault = lambda reply: Reply(429) if sum(pauses) < 3600 else reply
+        assert "Wrote 1 events" in fetch(server, tmp_path / "a.csv").stdout
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz"])
+def test_a_fetch_that_was_given_up_goes_on_where_it_stopped(name, tmp_path, pauses):
+    with serving(Ingv(quake(n, START_US + n * DAY_US) for n in range(90))) as server:
+        server.fault = lambda reply: Reply(429) if len(server.queries) > 3 else reply
+        with pytest.raises(Unavailable, match="31 events are kept"):
+            fetch(server, tmp_path / name)
+        stopped = server.queries[-1]["starttime"]
+        server.fault, server.queries = None, []
+        assert "Wrote 90 events" in fetch(server, tmp_path / name).stdout
+    assert server.queries[0]["starttime"] == stopped
+    assert [event.id for event in read_events(tmp_path / name)] == [*map(str, range(90))]
+    assert list(tmp_path.iterdir()) == [tmp_path / name]
+
+
 def test_fetch_names_a_wrong_option_before_it_asks(tmp_path):
     with serving(Ingv()) as server:
         with pytest.raises(InvalidInput, match="cannot be written"):

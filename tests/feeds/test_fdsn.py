@@ -147,7 +147,7 @@ def test_the_pause_that_a_provider_asks_for_is_passed_on(status, header, value, 
         with pytest.raises(ProviderError, match=f"HTTP {status} Later") as failure:
             read(service)
     assert failure.value.wait_s == pytest.approx(wait_s, rel=0.02)
-    assert len(service.queries) == 1
+    assert len(service.queries) == (1 if wait_s or status == 500 else 3)
 
 
 @pytest.mark.parametrize(

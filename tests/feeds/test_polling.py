@@ -1,16 +1,19 @@
+import time
+from collections import namedtuple
 from contextlib import ExitStack
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 import pytest
 
 from app.errors import Conflict, InvalidInput, NotFound
 from app.events import ingestion
 from app.events import store as event_store
-from app.feeds import following, polling
+from app.feeds import fdsn, following, polling
 from app.feeds.providers import provider
 from app.formats.event import Withdrawal
 from app.regions import activation, overview
-from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
+from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, to_iso
 from app.service import Service, open_service
 from app.settings import Settings
 from tests.feeds.stand_ins import PROVIDERS, Emsc, Ingv, Reply, Usgs, quake, serving
@@ -116,14 +119,14 @@ def test_the_same_event_polled_three_times_across_a_restart_is_stored_once(site)
 @sqlite_only
 def test_a_fill_that_is_interrupted_resumes_where_it_stopped(site):
     server = site.follow(Ingv(hourly(60)), "ingv")
-    server.fault = lambda reply: reply if len(server.queries) <= 3 else Reply(500)  # one page
+    server.fault = lambda reply: Reply(500) if len(site.magnitudes()) > 24 * 4 else reply
     site.poll()
     assert 0 < len(site.magnitudes()) < 24 * 60
-    first = server.queries[0]
+    failed = server.queries[-1]
     site.start()
     server.fault, server.queries = None, []
     site.poll()
-    assert server.queries[0]["starttime"][:13] == first["endtime"][:13]
+    assert min(query["starttime"] for query in server.queries)[:13] == failed["starttime"][:13]
     assert len(site.revisions()) == len(site.magnitudes()) == 24 * 60
 
 
@@ -355,6 +358,107 @@ def test_the_setting_adds_its_feed_once_its_region_exists(site, bundle):
     site.settings.feed = "ingb"
     with pytest.raises(InvalidInput, match="QUAKECAST_FEED"):
         polling.jobs(site.service)
+
+
+def slow_for_more_than(server, days, reply):
+    """Make the server give up on a longer period."""
+
+    def fault(proper):
+        start, end = (
+            datetime.fromisoformat(server.queries[-1][k]) for k in ("starttime", "endtime")
+        )
+        return reply() if end - start > timedelta(days) else proper
+
+    server.fault = fault
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [lambda: Reply(503), lambda: Reply(504), lambda: time.sleep(1.5) or Reply(500)],
+    ids=["503", "504", "timeout"],
+)
+@sqlite_only
+def test_a_service_that_gives_up_on_long_periods_is_asked_for_shorter_ones(
+    site, reply, monkeypatch
+):
+    monkeypatch.setattr(fdsn, "TIMEOUT_S", 1)
+    server = site.follow(Ingv(hourly(20)[::12]), "ingv", days=20)
+    slow_for_more_than(server, 6, reply)
+    site.poll()
+    assert (len(site.magnitudes()), site.health().status) == (40, "ok")
+
+
+@sqlite_only
+def test_a_shorter_period_is_remembered_over_a_pause_and_current_events_come_first(site):
+    server = site.follow(Ingv(hourly(10)[::12]), "ingv", days=10)
+    slow_for_more_than(server, 2, lambda: Reply(503, "", {"Retry-After": 30}))
+    site.poll()
+    site.poll()
+    assert server.queries[1]["endtime"] > to_iso(site.now_us)[:19]
+    for _ in range(4):
+        site.poll()
+    assert len(site.magnitudes()) == 20
+
+
+@sqlite_only
+def test_history_that_keeps_failing_holds_up_no_current_event(site):
+    server = site.follow(Ingv(), "ingv")
+    slow_for_more_than(server, 4, lambda: Reply(500))
+    for number in range(8):
+        server.events[number] = quake(number, site.now_us)
+        site.poll()
+    assert (len(site.magnitudes()), site.health().status) == (8, "failing")
+
+
+@sqlite_only
+def test_a_long_history_is_broken_off_for_current_events(site):
+    def slowly(reply):
+        site.now_us += 25 * SECOND_US
+        return reply
+
+    server = site.follow(Ingv([quake("old", NOW_US - 9 * DAY_US)]), "ingv", days=365)
+    server.fault = slowly
+    site.poll()
+    server.events["new"] = quake("new", site.now_us)
+    assert (site.magnitudes(), site.health().status) == ({}, "filling")
+    site.poll(0)
+    assert "new" in site.magnitudes()
+    for _ in range(3):
+        site.poll(0)
+    assert (site.magnitudes().keys(), site.health().status) == ({"old", "new"}, "ok")
+
+
+@pytest.mark.parametrize("first", ["ci1", "us2"])
+def test_an_event_that_the_provider_splits_becomes_two(site, first):
+    def stamped(name, magnitude, **others):
+        return quake(name, NOW_US - HOUR_US, magnitude, updated_us=site.now_us, **others)
+
+    server = site.follow(Usgs([stamped(first, 5.4)]), "usgs")
+    site.poll()
+    server.events = {"ci1": stamped("ci1", 5.5, aliases=("us2",))}
+    site.poll()
+    server.events = {"ci1": stamped("ci1", 5.5), "us2": stamped("us2", 2.6)}
+    for _ in "ab":
+        site.poll()
+        assert site.magnitudes() == {"ci1": 5.5, "us2": 2.6}
+    server.events["us2"] = stamped("us2", 2.8)
+    site.poll()
+    assert site.magnitudes() == {"ci1": 5.5, "us2": 2.8}
+
+
+@sqlite_only
+def test_two_listed_events_that_an_operator_has_joined_stay_one(site):
+    site.follow(Ingv([A, B]), "ingv")
+    site.poll()
+    store(site.service, [A._replace(aliases=("B",), source="ingv")])
+    site.poll()
+    assert site.magnitudes() == {"A": 2.5}
+
+
+def test_a_digest_is_the_one_that_version_0_1_stored_whatever_fields_are_added():
+    event = quake("a", 1, 2.5, place="Forlì", source="ingv", updated_us=2, aliases=("b",))
+    longer = namedtuple("Event", [*event._fields, "added"])(*event, 7)
+    assert polling._digest(event) == polling._digest(longer) == "3d5b148efa9ad979"
 
 
 def remove(site):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
-from app.formats.event import Event
+from app.formats.event import Event, why_unfit
 from app.formats.event_types import is_earthquake
 from app.formats.options import Format
 from app.formats.reader import read_events
@@ -70,7 +70,7 @@ names = (
 @given(
     st.builds(
         lambda **fields: Event(**fields),
-        id=names,
+        id=names.filter(lambda name: not why_unfit(name)),
         time_us=st.integers(us("0001-01-01"), us("2020-01-01")),
         latitude=st.floats(-90, 90),
         longitude=st.floats(-180, 180),

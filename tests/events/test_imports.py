@@ -1,0 +1,67 @@
+"""An import can be undone, and done again."""
+
+from tests.formats.test_commands import run
+from tests.service import environment, report, sqlite_only
+
+FILE = """id,time,latitude,longitude,magnitude,updated
+a,03/02/2020 10:00,42,13,3.0,2021-01-01T00:00
+b,04/04/2020 10:00,42,13,4.0,2021-01-01T00:00
+"""
+
+
+def imported(client, content=FILE, **options):
+    return client.post("/v1/events/import", content=content, params=options)
+
+
+def state(client):
+    listed = client.get("/v1/events").json()["events"]
+    return {e["id"]: (e["time"][:10], e["magnitude"], e["aliases"]) for e in listed}
+
+
+def test_an_import_with_day_and_month_swapped_is_undone_and_redone_with_its_ids(client):
+    wrong = imported(client, day_first=False).json()["import_id"]
+    assert f"DELETE /v1/imports/{wrong}" in imported(client, day_first=True).json()["detail"]
+    assert client.delete(f"/v1/imports/{wrong}").json()["withdrawn"] == 2
+    assert state(client) == {}
+    imported(client, day_first=True).raise_for_status()
+    right = {"a": ("2020-02-03", 3.0, []), "b": ("2020-04-04", 4.0, [])}
+    assert state(client) == right
+    assert client.delete(f"/v1/imports/{wrong}").json()["withdrawn"] == 0
+    assert imported(client, day_first=True).json()["import_id"] is None
+    assert state(client) == right
+    listed = client.get("/v1/imports").json()["imports"]
+    assert [(one["id"], bool(one["undone_at"])) for one in listed] == [(2, False), (1, True)]
+    assert client.delete("/v1/imports/3").status_code == 404
+
+
+@sqlite_only
+def test_the_id_of_a_deleted_event_can_be_imported_with_another_date(client):
+    imported(client, day_first=False)
+    client.delete("/v1/events/a")
+    imported(client, day_first=True).raise_for_status()
+    assert state(client)["a"][0] == "2020-02-03"
+
+
+def test_undoing_restores_what_was_revised_joined_or_withdrawn_and_keeps_later_work(client):
+    names = "revised", "joined", "deleted", "corrected"
+    client.post("/v1/events", json=[report(n + 1, id=name) for n, name in enumerate(names)])
+    before = state(client)
+    rows = "revised,joined,", "deleted,,deleted", "corrected,,", "new,other,"
+    lines = "".join(f"{row},2025-03-01T11:50Z,42,13,5\n" for row in rows)
+    imported(client, f"id,aliases,status,time,lat,lon,mag\n{lines}").raise_for_status()
+    client.post("/v1/events", json=report(id="corrected", magnitude=3.3))
+    done = client.delete("/v1/imports/1").json()
+    assert done == {"import_id": 1, "withdrawn": 1, "restored": 3, "kept": 1}
+    assert state(client) == before | {"corrected": ("2025-03-01", 3.3, [])}
+    assert client.get("/v1/events/joined").json()["id"] == "joined"
+    assert client.get("/v1/events/other").status_code == 404
+
+
+@sqlite_only
+def test_the_command_undoes_the_last_import(service, client, tmp_path):
+    (path := tmp_path / "old.csv").write_text(FILE)
+    env = environment(service.settings)
+    assert "quakecast imports undo 1" in run("import", path, "--day-first", env=env).stderr
+    assert "2 withdrawn" in run("imports", "undo", env=env).stdout
+    assert state(client) == {}
+    assert run("imports", "list", env=env).stdout.split()[-4:] == ["old.csv", "2", "0", "undone"]
