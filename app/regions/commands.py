@@ -53,8 +53,7 @@ def add(
     ] = None,
 ) -> None:
     """Create a region that the pretrained model serves at once, or change one."""
-    from app.feeds import following
-    from app.regions import activation, registry
+    from app.regions import activation, overview, registry
     from app.regions.record import EVENTS_FOR_MC
     from app.seismology.boxes import parse_area
     from app.service import open_service
@@ -63,9 +62,8 @@ def add(
     with open_service() as service:
         before = registry.active(service).get(name)
         record = activation.add(service, name, box, mc, display_name)
-        is_pretrained = registry.models(service, record).is_pretrained
-        has_feed = bool(following.followed(service, name))
-    model = "the pretrained model" if is_pretrained else "its fitted bundle"
+        answer = overview.describe(service, name)
+    model = "the pretrained model" if answer.pretrained else "its fitted bundle"
     done = "Added" if before is None else "Kept" if before == record else "Changed"
     typer.echo(f"{done} {name} ({record.display_name}), with {model}.")
     if not record.has_mc:
@@ -75,7 +73,7 @@ def add(
         typer.echo(f"It is forecast from M{record.mc:g} up{found}.")
     if before and before.bundle_id != record.bundle_id:
         typer.echo(f"`quakecast region rollback {name}` returns to bundle {before.bundle_id}.")
-    if not has_feed:
+    if not answer.feeds:
         typer.echo(f"For live events, add a feed, such as: quakecast feed add emsc --region {name}")
 
 

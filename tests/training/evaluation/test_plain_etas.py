@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, HOUR_US
 from tests.catalogs import APENNINES, START_US, events, simulated
+from tests.planted import Seismicity
 from training.evaluation.plain_etas import EXCESSES, Likelihood, PlainEtas
 
 PROCESS = Seismicity(APENNINES, 1.5, background_per_day=4)
