@@ -1,6 +1,7 @@
 """A measurement, and the means to take one."""
 
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -10,6 +11,9 @@ from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+
+SMOKE = bool(os.environ.get("QUAKECAST_BENCH_SMOKE"))  # tiny sizes, to see that all runs
+SECONDS = int(os.environ.get("QUAKECAST_BENCH_SECONDS", "1" if SMOKE else "3"))  # of each load
 
 # A child's peak memory starts at its parent's size, so commands get a small parent.
 LAUNCHER = """
@@ -29,7 +33,7 @@ class Row:
     """Our figure for a job, beside a peer's if there is one.
 
     More is better in a unit that ends in "/s", and less in any other. `target` is the least
-    acceptable `ratio`.
+    acceptable `ratio`. `guide` is the most that `ours` should be on two present-day cores.
     """
 
     job: str
@@ -38,6 +42,7 @@ class Row:
     peer: str = ""
     theirs: float | None = None
     target: float | None = None
+    guide: float | None = None
 
     @property
     def ratio(self) -> float | None:
@@ -49,6 +54,16 @@ class Row:
     @property
     def missed(self) -> bool:
         return self.target is not None and self.ratio is not None and self.ratio < self.target
+
+
+def sized(count: int, smoke: int) -> int:
+    return smoke if SMOKE else count
+
+
+def median_ms(job: Callable[[], object], repeats: int = 15) -> float:
+    """After one run that is not counted."""
+    job()
+    return 1000 * statistics.median(timed(job, 1)[0] for _ in range(sized(repeats, 2)))
 
 
 def timed(job: Callable[[], T], repeats: int = 3) -> tuple[float, T]:

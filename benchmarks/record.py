@@ -17,12 +17,12 @@ from app.main import create_app
 from app.models.bundle import find_bundle
 from app.regions import activation
 from app.replay.playback import SetClock
-from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, HOUR_US, SECOND_US, YEAR_US, to_iso
 from app.service import open_service
 from app.settings import Settings
 from app.track_record.issuing import issue_next_hour
-from benchmarks.harness import Row, timed
+from benchmarks.harness import SMOKE, Row, timed
+from tests.planted import Seismicity
 
 NOW_US = 55 * YEAR_US
 REGIONS = 10
@@ -38,7 +38,7 @@ _REPEAT = (
 
 
 def rows():
-    for years in 1, 10:
+    for years in [1] if SMOKE else [1, 10]:
         with tempfile.TemporaryDirectory() as folder:
             settings = Settings(data_dir=Path(folder), database_url=None, api_key="benchmark")
             clock = SetClock(NOW_US)

@@ -1,8 +1,8 @@
-"""Every route and command of the service, as history grows and regions multiply.
+"""The other routes and commands of the service, as history grows.
 
-QUAKECAST_BENCH_CASES lists EVENTSxREGIONS cases. Each later case is set beside the first, so a
-ratio near 1 means no slowing. Routes show the median of a few requests that no cached answer
-serves; commands include their start-up. The database is SQLite.
+Each later size is set beside the first, so a ratio near 1 means no slowing. Routes show the median
+of a few requests that no kept answer serves; commands include their start-up. The database is
+SQLite.
 """
 
 import itertools
@@ -17,23 +17,18 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import httpx
-import numpy as np
 import polars as pl
 
 from app.formats import writers
 from app.models.bundle import Bundle, find_bundle
-from app.regions import activation
-from app.seismology.area import Area
-from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, HOUR_US, YEAR_US, to_iso
-from app.service import open_service, system_clock
+from app.service import system_clock
 from app.settings import Settings
-from benchmarks.harness import Row, timed
+from benchmarks.harness import SMOKE, Row, sized, timed
+from benchmarks.sites import SIMULATED_YEARS, simulated
 from tests.service import environment, report, serving, variant
 
-CASES = os.environ.get("QUAKECAST_BENCH_CASES", "10000x1 100000x50")
-YEARS = 20
-REPEATS = 9
+REPEATS = sized(9, 1)
 REGIONAL = re.compile(r"/v1/(forecast|features|rules|tree|scores|activity|events/\w+/rules)")
 
 Figures = Iterator[tuple[str, float, str]]
@@ -41,18 +36,17 @@ Figures = Iterator[tuple[str, float, str]]
 
 def rows() -> Iterator[Row]:
     first: dict[str, tuple[str, float]] = {}
-    for case in CASES.replace(",", " ").split():
-        events, region_count = map(int, case.split("x"))
-        name = f"{events:,} events, {region_count} region{'s' * (region_count > 1)}"
+    for events in [6000] if SMOKE else [10_000, 100_000, 1_000_000]:
+        name = f"{events:,} events"
         with tempfile.TemporaryDirectory() as folder:
-            for job, figure, unit in measured(Path(folder), events, region_count):
+            for job, figure, unit in measured(Path(folder), events):
                 yield Row(f"{name}: {job}", figure, unit, *first.get(job, ()))
                 first.setdefault(job, (name, figure))
 
 
-def measured(folder: Path, events: int, region_count: int) -> Figures:
+def measured(folder: Path, events: int) -> Figures:
     bundle, settings = find_bundle("italy"), Settings(data_dir=folder, database_url=None)
-    write_catalog(folder / "catalog.csv", bundle, events)
+    write_catalog(folder / "catalog.csv", events)
 
     def command(words: str) -> tuple[str, float, str]:
         options = {"cwd": folder, "env": os.environ | environment(settings), "check": True}
@@ -67,16 +61,7 @@ def measured(folder: Path, events: int, region_count: int) -> Figures:
     yield from map(
         command, ["--help", "key", "import catalog.csv", "activate italy --region italy"]
     )
-    with open_service(settings) as service:
-        corners = itertools.product(np.arange(37, 47, 1.4), np.arange(7, 19, 1.7))
-        for number, (south, west) in zip(range(1, region_count), corners, strict=False):
-            box = Area.box(south=south, north=south + 2, west=west, east=west + 2)
-            activation.activate(service, f"box-{number}", variant(bundle, outline=box.outline))
-
-    began = time.perf_counter()
     with serving(settings, stderr=subprocess.DEVNULL) as client:
-        client.get("/v1/forecast?region=italy").raise_for_status()
-        yield "quakecast serve, until the first forecast", time.perf_counter() - began, "s"
         yield from routes(client, bundle)
 
     yield from map(command, ["forecast --region italy", "scores --region italy", "region list"])
@@ -103,7 +88,7 @@ def routes(client: httpx.Client, bundle: Bundle) -> Figures:
     def median(job: str, action: Callable[[], object]) -> tuple[str, float, str]:
         return job, 1000 * statistics.median(timed(action, 1)[0] for _ in range(REPEATS)), "ms"
 
-    past = to_iso(began_us - YEARS * YEAR_US // 2)[:10]
+    past = to_iso(began_us - SIMULATED_YEARS * YEAR_US // 2)[:10]
     for url in (
         *("/v1/forecast", f"/v1/forecast?at={past}", f"/v1/forecast?known_at={to_iso(began_us)}"),
         *("/v1/features", "/v1/rules", "/v1/rules/fired", f"/v1/rules/{bundle.rules[0].id}"),
@@ -116,7 +101,7 @@ def routes(client: httpx.Client, bundle: Bundle) -> Figures:
         job = url.partition("known_at=")[0] + "known_at=" * ("known_at" in url)
         yield median(f"GET {job}", lambda url=url: ask("GET", url))
 
-    years = iter(range(1, YEARS, 2))
+    years = iter(range(1, SIMULATED_YEARS, 2))
     yield median(
         "GET /v1/forecast, each `at` in a year not asked about before",
         lambda: ask("GET", f"/v1/forecast?at={to_iso(began_us - next(years) * YEAR_US)}"),
@@ -147,13 +132,9 @@ def routes(client: httpx.Client, bundle: Bundle) -> Figures:
     ask("PUT", "/v1/regions/italy/bundle", content=bundle.content)
 
 
-def write_catalog(path: Path, bundle: Bundle, events: int) -> None:
+def write_catalog(path: Path, events: int) -> None:
     """Simulated events up to now, as an agency lists them: in ML, which the bundle converts."""
-    end_us, manifest = system_clock(), bundle.manifest
-    process = Seismicity(manifest.area, manifest.mc, events / (2 * 365 * YEARS))
-    catalog = process.simulate(end_us - 2 * YEARS * YEAR_US, end_us, np.random.default_rng(0))
-    table = pl.DataFrame(vars(catalog[-events:])).with_row_index("id")
-    assert len(table) == events
+    table = pl.DataFrame(vars(simulated(events))).with_row_index("id")
     table.with_columns(
         writers.iso_time("time_us"),
         id=pl.format("e{}", "id"),

@@ -12,10 +12,10 @@ from app.seismology.area import Area
 from app.seismology.declustering import gardner_knopoff
 from app.seismology.indicators import Indicators
 from app.seismology.magnitudes import rolling_b_value
-from app.seismology.simulation import Seismicity
 from app.seismology.splicing import Unchanged
 from app.seismology.times import DAY_US
 from benchmarks.harness import Row, Skipped, real_data, timed
+from tests.planted import Seismicity
 
 
 def rows() -> Iterator[Row]:
