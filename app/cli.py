@@ -3,6 +3,7 @@
 import typer
 
 from app import terminal
+from app.advisories import commands as advisory_commands
 from app.demo import commands as demo_commands
 from app.events import commands as event_commands
 from app.events import file_commands
@@ -27,6 +28,7 @@ for subject in (
     file_commands,
     region_commands,
     forecast_commands,
+    advisory_commands,
     feed_commands,
     track_record_commands,
     replay_commands,

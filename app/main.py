@@ -9,6 +9,7 @@ from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 
 from app import logs, worker
+from app.advisories import routes as advisory_routes
 from app.alerts import routes as alert_routes
 from app.dashboard import activity_routes
 from app.dashboard import routes as dashboard_routes
@@ -34,6 +35,7 @@ from app.tree import routes as tree_routes
 ROUTES = (
     forecast_routes,
     report_routes,
+    advisory_routes,
     rule_routes,
     tree_routes,
     region_routes,

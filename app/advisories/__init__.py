@@ -1,1 +1,1 @@
-"""The aftershock advisory of one earthquake."""
+"""What to expect in an earthquake's aftershock zone: a view of the forecast, for the public."""

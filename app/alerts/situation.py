@@ -7,9 +7,9 @@ from app.events import arrivals
 from app.events import store as event_store
 from app.forecasts import answers as forecasts
 from app.forecasts import region_cache
+from app.forecasts.outlook import outlook_of
 from app.seismology.area import Circle
 from app.seismology.catalog import MAGNITUDE_TOLERANCE
-from app.seismology.windows import Window
 from app.service import Service
 from app.track_record.grounds import RECENT_US, large_magnitude
 
@@ -31,8 +31,9 @@ class Situation:
         self.start_us = forecasts.window_start(service)
         with region_cache.view(service, name) as region:
             self.region, self.version = region.record, region.version
-            self._forecast = region.forecaster.forecast(Window(self.start_us, 1))
-            self._answer = forecasts.forecast_answer(service, region, self._forecast.window)
+            outlook = outlook_of(service, region, self.start_us)
+            self._forecast = outlook.forecast()
+            self._answer = forecasts.forecast_answer(service, outlook)
             with service.database.read() as connection:
                 lowest = region.counting.lowest_reported
                 came = arrivals.recent(connection, self.now_us - RECENT_US, lowest, 0)

@@ -1,70 +1,69 @@
-"""A forecast in words that can be read out over the phone."""
+"""Chances, periods and earthquakes in words that can be read out over the phone."""
 
-import math
-from collections.abc import Mapping
-
-from app.seismology.times import to_datetime
+from app.forecasts.languages import ENGLISH, Language
+from app.forecasts.schemas import Quake
+from app.geography import nearest_town
+from app.seismology.times import to_us
 
 SMALLEST_CHANCE = 1e-6
-_PERIODS = {1: "hour", 168: "week"}
-_CAVEATS = {
-    "simulated": "these are simulated data, not real earthquakes",
-    "replay": "this is a replay of past earthquakes",
-    "stale": "the data are stale, so the real chances may be much higher",
-    "short_history": "too little history is on record to rely on this forecast",
-}
+_PERIODS = {1: "hour", 168: "week", 8760: "year"}
 
 
-def chance(probability: float) -> str:
+def chance(probability: float, language: Language = ENGLISH) -> str:
     """Such as "71%" or "1 in 2,000"; never 0% or 100%."""
+    _ = language.say
     if probability > 0.99:
-        return "over 99%"
+        return _("over {percentage}", percentage="99%")
     if probability >= 0.02:
         return f"{probability:.0%}"
     if probability < SMALLEST_CHANCE:
-        return "under 1 in 1,000,000"
-    return f"1 in {_rough(1 / probability)}"
+        return _("under 1 in {number}", number=rough(1 / SMALLEST_CHANCE, language))
+    return _("1 in {number}", number=rough(1 / probability, language))
 
 
 def against_normal(ratio: float) -> str:
     if ratio >= 1.5:
-        return f"{_rough(ratio)} times normal"
+        return f"{rough(ratio)} times normal"
     return "about normal" if ratio > 1 / 1.5 else "below normal"
 
 
 def period(hours: int) -> str:
-    return _PERIODS.get(hours, f"{hours} hours")
+    days, rest = divmod(hours, 24)
+    return _PERIODS.get(hours, f"{hours:,} hours" if rest or days < 3 else f"{days} days")
 
 
-def summary(
-    region: str,
-    start_us: int,
-    hours: int,
-    chances: Mapping[float, tuple[float, float]],
-    median: float,
-    caveats: list[str | None],
-) -> str:
-    """Leads with what limits the forecast, then gives the chance of an event that would matter.
+def rough(number: float, language: Language = ENGLISH) -> str:
+    """To two figures."""
+    return language.number(float(f"{number:.2g}"), "#,##0.######")
 
-    `chances` holds the probability and its ratio to normal, by magnitude from Mc up.
-    """
-    mc = min(chances)
-    notable = math.floor(mc + 2.5)
-    (probability, ratio), (any_event, _) = chances[notable], chances[mc]
-    start = to_datetime(start_us)
-    largest = f"the largest is forecast near magnitude {median:.1f}"
-    if any_event < 0.9:
-        largest = f"if any reaches magnitude {mc:g} ({chance(any_event)}), {largest}"
-    sentence = (
-        f"for {region}, in the {period(hours)} from "
-        f"{start:%H:%M} UTC on {start.day} {start:%B %Y}, the chance of an earthquake of "
-        f"magnitude {notable} or more is {chance(probability)}, "
-        f"{against_normal(ratio)}; {largest}."
+
+def count(bounds: tuple[int, int], language: Language = ENGLISH) -> str:
+    """The range of a number of earthquakes, such as "2 to 14"."""
+    _ = language.say
+    low, high = (rough(bound, language) for bound in bounds)
+    return low if low == high else _("{low} to {high}", low=low, high=high)
+
+
+def place(latitude: float, longitude: float, language: Language = ENGLISH) -> str:
+    """Such as "9 km NE of Norcia", or far from any town "12.30° S, 14.71° W"."""
+    _ = language.say
+    compass = dict(zip("NSEW", _("N S E W").split(), strict=True))
+    if town := nearest_town(latitude, longitude):
+        return _(
+            "{distance} km {direction} of {town}",
+            distance=max(round(town.distance_km), 1),
+            direction="".join(compass[letter] for letter in town.direction),
+            town=town.name,
+        )
+    north, east = (language.number(abs(degrees), "0.00") for degrees in (latitude, longitude))
+    return f"{north}° {compass['NS'[latitude < 0]]}, {east}° {compass['EW'[longitude < 0]]}"
+
+
+def earthquake(quake: Quake, language: Language = ENGLISH) -> str:
+    _ = language.say
+    return _(
+        "the magnitude {magnitude} earthquake at {time} ({place})",
+        magnitude=language.magnitude(quake.magnitude),
+        time=language.time(to_us(quake.time)),
+        place=quake.place,
     )
-    if said := [_CAVEATS[caveat] for caveat in caveats if caveat in _CAVEATS]:
-        sentence = f"{', and '.join(said)}: {sentence}"
-    return sentence[0].upper() + sentence[1:]
-
-
-def _rough(number: float) -> str:
-    return f"{float(f'{number:.2g}'):,.10g}"

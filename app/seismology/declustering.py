@@ -63,7 +63,7 @@ def window_km(magnitude: float) -> float:
 
 
 @compiled
-def _window_us(magnitude: float) -> int:
+def window_us(magnitude: float) -> int:
     log_days = 0.032 * magnitude + 2.7389 if magnitude >= 6.5 else 0.5409 * magnitude - 0.547
     return int(math.pow(10, log_days) * DAY_US)
 
@@ -79,7 +79,7 @@ def _claim(
             continue
         is_mainshock[main] = True
         north, east = latitude[main], longitude[main]
-        reach_km, reach_us = window_km(magnitude[main]), _window_us(magnitude[main])
+        reach_km, reach_us = window_km(magnitude[main]), window_us(magnitude[main])
         first = np.searchsorted(time_us, time_us[main] - reach_us)
         for row in range(first, np.searchsorted(time_us, time_us[main] + reach_us, "right")):
             if abs(latitude[row] - north) * KM_PER_DEGREE <= reach_km and not claimed[row]:
@@ -127,7 +127,7 @@ def _redecide(
         was_main = later < len(rows) and rows[later] == row
         later += was_main
         if is_main or was_main:
-            close_us = time_us[row] + _window_us(magnitude[row])
+            close_us = time_us[row] + window_us(magnitude[row])
             if is_main != was_main:
                 unsettled_us = max(unsettled_us, close_us)
             if is_main:

@@ -10,11 +10,11 @@ from functools import partial
 from app.database.connections import Write
 from app.forecasts import answers as forecasts
 from app.forecasts import region_cache
+from app.forecasts.outlook import outlook_of
 from app.jobs import each_apart
 from app.regions import registry
 from app.regions.record import RegionRecord
 from app.seismology.times import HOUR_US, SECOND_US, to_datetime, to_us
-from app.seismology.windows import Window
 from app.service import Service
 from app.track_record import figures, schedule, store
 from app.track_record.records import Output, Record
@@ -69,13 +69,12 @@ def _issue(service: Service, name: str, due: Due, seen: int) -> None:
         issued_us, version = write.now_us, write.version
         start_us = due.start_us or forecasts.window_start(service)
         with region_cache.view(service, name) as region:
-            drafts = []
+            drafts, outlook = [], outlook_of(service, region, start_us, issued_us)
             for hours in due.hours:
-                window = Window(start_us, hours)
-                served = forecasts.forecast_answer(service, region, window)
+                served = forecasts.forecast_answer(service, outlook, hours)
                 others = [m for m in region.forecaster.models if m != served.model]
-                answers = [forecasts.forecast_answer(service, region, window, m) for m in others]
-                read = forecasts.features_answer(service, region, start_us)
+                answers = [forecasts.forecast_answer(service, outlook, hours, m) for m in others]
+                read = forecasts.features_answer(outlook)
                 record = Record(
                     **vars(served),
                     id=0,

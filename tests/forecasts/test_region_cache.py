@@ -10,7 +10,7 @@ from app.formats.event import Event, Withdrawal
 from app.models.forecaster import Forecaster
 from app.regions import activation, registry
 from app.seismology.catalog import Catalog
-from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
+from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, to_us
 from app.seismology.windows import Window
 from app.service import open_service
 from tests.service import simulated_events, sqlite_only, store, variant
@@ -68,7 +68,9 @@ def test_after_any_series_of_changes_the_cache_equals_a_rebuild(
             ]
             active = registry.bundle(service, served[0].bundle)
             rebuilt = Forecaster(active, Catalog.of(*zip(*counted, strict=True)))
-            expected = rebuilt.forecast(Window(forecast_answers.window_start(service), 1))
+            until = served[0].data.known_until
+            window = Window(forecast_answers.window_start(service), 1)
+            expected = rebuilt.forecast(window, known_until_us=until and to_us(until))
             levels = [row.magnitude for row in served[0].probabilities]
             assert [row.probability for row in served[0].probabilities] == pytest.approx(
                 expected.probabilities(levels), rel=1e-6
