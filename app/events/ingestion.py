@@ -70,9 +70,11 @@ class Ledger:
 
     def report(self, reports: Sequence[Event]) -> Counter[str]:
         """Take reports in order; sending the same ones again changes nothing."""
+        last = {event.id: event for event in reports}
+        if not self._latest and len(last) == len(reports) and not any(e.aliases for e in reports):
+            return self._create(reports)
         outcomes = self.split(reports, if_current=True)
         self._recognise(reports)
-        last = {event.id: event for event in reports}
         outdone = (e for e in reports if len(last) < len(reports) and _is_outdone(e, last[e.id]))
         repeated = {event for event in outdone if _repeats(last[event.id], self.get(event.id))}
         settled = outcomes | dict.fromkeys(repeated, "unchanged")
@@ -85,7 +87,7 @@ class Ledger:
         """
         claims: dict[Revision, dict[str, Event]] = defaultdict(dict)
         named: dict[str, set[str]] = defaultdict(set)
-        for event in reports if self._latest else ():
+        for event in reports:
             if (known := self._latest.get(event.id)) and known.event.aliases:
                 named[event.id].update(_names(event))
                 if not (if_current and self._is_older(event.updated_us, known)):
@@ -145,8 +147,17 @@ class Ledger:
         store.link(self._write, links, {a for old in self._replaced for a in old.event.aliases})
         duplicates.settle(self._write, self._new + self._replaced)
 
+    def _create(self, events: Sequence[Event]) -> Counter[str]:
+        """What `report` comes to when nothing is known, as in most of a large import."""
+        write, first = self._write, self._write.version + 1
+        write.version += len(events)
+        self._new = [Revision(n, write.now_us, False, None, e) for n, e in enumerate(events, first)]
+        self._latest = {revision.event.id: revision for revision in self._new}
+        return Counter(created=len(events))
+
     def _strangers(self, reports: Sequence[Event]) -> Sequence[Event]:
-        known = self._latest.keys()
+        if not (known := self._latest.keys()):
+            return reports
         return [e for e in reports if e.id not in known and known.isdisjoint(e.aliases)]
 
     def _recognise(self, reports: Sequence[Event]) -> None:

@@ -1,7 +1,7 @@
 """The events on record around the times of new reports, for those that came without an id."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from sqlalchemy import Connection
 
@@ -19,8 +19,7 @@ def of(connection: Connection, reports: Sequence[Event], version: int) -> list[R
     """Those stored up to `version` that a report could be. None if there are too many to tell."""
     if not reports:
         return []
-    only_derived = not any(is_derived(report.id) for report in reports)
-    found: list[Revision] = []
+    peopled = []
     is_clear = False
     for first_us, last_us in _spans(sorted(report.time_us for report in reports)):
         start_us, end_us = first_us - REACH_US, last_us + REACH_US
@@ -28,8 +27,10 @@ def of(connection: Connection, reports: Sequence[Event], version: int) -> list[R
         count = store.count_between(connection, start_us, end_us, version, crowd)
         is_clear |= count < crowd
         if 0 < count < crowd:
-            found += store.standing(connection, start_us, end_us, version, only_derived)
-    return found if is_clear else None
+            peopled.append((start_us, end_us))
+    only_derived = bool(peopled) and not any(is_derived(report.id) for report in reports)
+    found = (store.standing(connection, *span, version, only_derived) for span in peopled)
+    return [*chain(*found)] if is_clear else None
 
 
 def _spans(times: Sequence[int]) -> Iterator[tuple[int, int]]:

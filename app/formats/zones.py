@@ -100,7 +100,8 @@ def _fixed(offset: re.Match[str]) -> str:
 
 
 def is_zoned(text: pl.Series) -> pl.Series:
-    ends_in_z = text.str.contains(r"\dZ$")
+    """For times that can be read as they stand."""
+    ends_in_z = text.str.ends_with("Z")
     return ends_in_z if ends_in_z.all() else text.str.contains(ZONED)
 
 
