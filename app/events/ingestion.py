@@ -175,9 +175,8 @@ class Ledger:
             self._recognised |= {name: known.id for name, known in found.items()}
 
     def _report(self, event: Event) -> str:
-        if not event.aliases and self.get(event.id) is None:
-            self.revise(None, event)
-            return "created"
+        if (same := self._latest.get(event.id)) and same.event == event and not same.withdrawn:
+            return "unchanged"
         names = _names(event)
         matches = {match for name in names if (match := self.get(name))}
         if not matches:

@@ -17,6 +17,8 @@ from app.seismology.catalog import Catalog
 from app.seismology.times import to_datetime
 from app.service import Service
 
+MAX_EXAMINED = 50_000
+
 
 class EventAnswer(BaseModel):
     id: str
@@ -78,10 +80,14 @@ def select(
 def page(
     service: Service, selection: Selection, cursor: str | None, limit: int
 ) -> tuple[list[Revision], str | None]:
-    """Up to `limit` events, and the cursor of the next page if there is one."""
+    """Up to `limit` events, and the cursor of the next page if there is one.
+
+    A page ends early once `MAX_EXAMINED` events of the box around the area have been looked at.
+    """
     last = paging.position(cursor)
     found: list[Revision] = []
     wanted = limit + 1 if selection.area is None else max(limit + 1, 200)
+    examined = 0
     with service.database.read() as connection:
         while len(found) <= limit:
             rows = store.page(connection, selection, last, wanted)
@@ -89,6 +95,8 @@ def page(
             if len(rows) < wanted:
                 break
             last = rows[-1].event.time_us, rows[-1].event.id
+            if (examined := examined + len(rows)) >= MAX_EXAMINED and len(found) <= limit:
+                return found, paging.cursor_at(*last)
     if len(found) <= limit:
         return found, None
     final = found[limit - 1].event

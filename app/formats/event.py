@@ -78,8 +78,9 @@ def events_of(catalog: "Catalog", prefix: str = "") -> list[Event]:
 def events_in(frame: "pl.DataFrame") -> Iterator[Event]:
     """The rows of a frame that has the columns of `Event`."""
     for rows in frame[[*Event._fields]].iter_slices(10_000):
-        *columns, aliases = (column.to_list() for column in rows)
-        yield from map(Event._make, zip(*columns, map(tuple, aliases), strict=True))
+        *columns, lists = rows
+        aliases = map(tuple, lists.to_list()) if lists.list.len().sum() else [()] * len(rows)
+        yield from map(Event._make, zip(*(c.to_list() for c in columns), aliases, strict=True))
 
 
 def derived_id(

@@ -3,9 +3,10 @@ import json
 
 import pytest
 
-from app.events import report_routes
+from app.events import listing, report_routes
 from app.formats.event import Event
 from app.regions import activation
+from app.seismology.area import Area
 from app.seismology.times import HOUR_US, to_iso
 from tests.service import NOW_US, report, sqlite_only, store, variant
 
@@ -62,6 +63,17 @@ def test_pages_hold_every_event_once_also_among_equal_times(client, service):
     assert listed(client, limit=4, order="newest") == names[::-1]
     assert listed(client, limit=3, start=to_iso(NOW_US - 9), end=to_iso(NOW_US - 7)) == names[5:15]
     assert listed(client, limit=1, min_magnitude=5) == names[20:]
+
+
+@sqlite_only
+def test_a_page_ends_early_among_many_events_just_outside_the_region(client, service, monkeypatch):
+    monkeypatch.setattr(listing, "MAX_EXAMINED", 200)
+    activation.add(service, "half", Area(((10, 40), (14, 40), (14, 44))), 2.0, None)
+    outside = [Event(f"e{n}", NOW_US - 1000 + n, 43, 11, None, 3) for n in range(500)]
+    store(service, [*outside, Event("inside", NOW_US, 41, 13, None, 3)])
+    first = client.get("/v1/events?region=half&limit=5").json()
+    assert (first["events"], bool(first["next"])) == ([], True)
+    assert listed(client, region="half", limit=5) == ["inside"]
 
 
 def test_a_region_across_the_date_line_holds_both_sides(client, service, bundle):
