@@ -30,10 +30,17 @@ bench: .venv/.peers
 	$(BIN)/pip install --quiet --constraint constraints.txt --no-deps pysubgroup python-weka-wrapper3
 	$(BIN)/python -m benchmarks $(SUBJECTS)
 
-# Refits the shipped Italian bundle.
+# Rebuilds the shipped bundles. Neither may read an event of a benchmark's area and test period:
+# none after 2012, and none in Southern California from 2010 or in Japan from 2011.
+PRETRAINING := $(addprefix $(QUAKECAST_TEST_DATA)/,catalogs/*.csv.gz pretraining/*.csv.gz)
 bundle: .venv/.dev
 	$(if $(QUAKECAST_TEST_DATA),,$(error QUAKECAST_TEST_DATA must name the folder of real catalogs))
 	mkdir -p build
+	$(BIN)/quakecast-train pretrain $(PRETRAINING) --until 2013-01-01 \
+		--leave-out 32,37,-122,-114,2010-01-01 --leave-out 22,46,122,150,2011-01-01 \
+		--credit "Catalogs of INGV (HORUS), SCEDC, Caltech (QTM), SED, USGS, ISC, GEM, CENC, the Oklahoma Geological Survey and, as far as is known, JMA and IGP" \
+		--out build/pretrained.bundle
+	cp build/pretrained.bundle app/models/shipped/pretrained.bundle
 	$(BIN)/quakecast-train fit $(QUAKECAST_TEST_DATA)/catalogs/italy.csv.gz \
 		--mc 1.5 --until 2013-01-01 --magnitude-type Mw \
 		--convert-from $(QUAKECAST_TEST_DATA)/catalogs/italy-ingv-m3.txt.gz \

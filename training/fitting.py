@@ -1,7 +1,7 @@
-"""From a catalog to a bundle."""
+"""From one region's catalog to a bundle."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,26 +10,30 @@ from app.formats.event import Event
 from app.models.bundle import PRETRAINED, Bundle, read_bundle, shipped_bundle, write_bundle
 from app.models.conversion import Conversion
 from app.models.counting import Counting
+from app.models.evaluation import Evaluation
 from app.models.forecaster import Forecaster
-from app.models.manifest import Evaluation, LearningCurve, Manifest, Span
+from app.models.manifest import LearningCurve, Manifest, Pretraining, Span
 from app.models.profile import Profile
-from app.seismology import magnitudes
+from app.models.rules import Rule
+from app.models.tree import ModelTree
 from app.seismology.area import Area
 from app.seismology.catalog import Catalog
 from app.seismology.coverage import Coverage
+from app.seismology.magnitudes import b_value
 from app.seismology.times import DAY_US, HOUR_US, rounded_up, to_datetime, to_us
 from training.conversion import measure_conversion
-from training.evaluation.skill import evaluate
-from training.process import Sample, fine_tune
+from training.counting import find_counting
+from training.evaluation.skill import evaluate, hourly_gain
+from training.process import Fitted, Sample, fine_tune
 from training.rules.fitting import fit_rules
 from training.span import choose_span
 from training.stretch import Stretch
 from training.tree.next_hour import fit_region_tree
 
+# With less, nothing can be held out to show that a change helps, and so nothing is changed.
 MIN_EVENTS = 200
 MIN_DAYS = 30
 HELD_OUT_SHARE = 0.25
-STAGES = 4  # how often `fit` reports its progress
 
 Progress = Callable[[str], None]
 
@@ -37,155 +41,161 @@ Progress = Callable[[str], None]
 def fit(
     catalog: Catalog,
     *,
+    start: Bundle | None = None,
     mc: float | None = None,
     until_us: int | None = None,
     area: Area | None = None,
     bin_width: float | None = None,
     seed: int = 0,
+    steps: int | None = None,
     credit: str = "",
     magnitude_type: str | None = None,
     convert_from: Iterable[Event] | None = None,
     conversion: Conversion | None = None,
     progress: Progress = lambda stage: None,
 ) -> Bundle:
-    """Fit every model on the events before `until_us`. What is not given is found from them.
+    """Adapt `start`, or the pretrained bundle, to the events before `until_us`.
 
-    The models are fitted twice. A rehearsal leaves out the end of the span and is scored there;
-    then the whole span is used, because its latest part is the most like the future. A magnitude
-    conversion is measured against `convert_from`, or else taken from `conversion`.
+    What is not given is found from them. A validation fit leaves out the end of the span and is
+    scored there; then the whole span is used, because its latest part is the most like the future.
+    A magnitude conversion is measured against `convert_from`, or else taken from `conversion`.
     """
     progress("Finding the area, Mc and span")
-    catalog = catalog.between(None, until_us)
-    if area:
-        catalog = catalog.inside(area)
-    _require_enough(catalog, mc, until_us)
-    mc = _completeness(catalog) if mc is None else mc
-    catalog = catalog.reaching(mc)
-    _require_enough(catalog, mc, until_us)
-
+    start = start or read_bundle(shipped_bundle(PRETRAINED))
+    counting = find_counting(catalog, until_us, mc=mc, area=area)
+    mc = counting.mc
+    catalog = catalog.between(None, until_us).reaching(mc).inside(counting.area)
+    if len(catalog) >= MIN_EVENTS and not np.ptp(catalog.magnitude):
+        raise InvalidInput(
+            f"every event has magnitude {catalog.magnitude[0]:g}; check the magnitude column."
+        )
     span = choose_span(catalog, end_us=_end_us(catalog, mc, until_us))
     start_us, end_us = to_us(span.start), to_us(span.end)
-    used = catalog.between(start_us, end_us)
-    bin_width = bin_width or magnitudes.bin_width(used.magnitude)
+    used, bin_width = catalog.between(start_us, end_us), bin_width or counting.bin_width
     if convert_from is not None:
         conversion = measure_conversion(used, convert_from, mc=mc, bin_width=bin_width)
-    split_us = _split_us(used, start_us, end_us)
-    recipe = Recipe(
-        catalog=catalog,
-        counting=Counting(
-            outline=(area or Area.around(catalog.latitude, catalog.longitude)).outline,
-            mc=mc,
-            bin_width=bin_width,
-            magnitude_type=magnitude_type,
-            conversion=conversion,
-        ),
-        span=span,
-        split_us=split_us,
-        profile=Profile.of(used, mc=mc),
-        credit=credit,
-        seed=seed,
-    )
+    scale = {"bin_width": bin_width, "magnitude_type": magnitude_type, "conversion": conversion}
+    counting = counting.model_copy(update=scale)
 
-    progress(f"Rehearsing on the events before {to_datetime(split_us):%Y-%m-%d}")
-    rehearsal = recipe.bundle(split_us)
-    progress("Scoring the rehearsal on the later events")
-    held_out = evaluate(Forecaster(rehearsal, catalog), split_us, end_us)
-    progress("Fitting ETAS, the LSTM, the tree and the rules on the whole span")
-    return recipe.bundle(end_us, held_out)
+    unfitted = _Draft(catalog, counting, span, start, credit, seed, *_inherited(start, counting))
+    split_us = _split_us(used, start_us, end_us)
+    if split_us is None:
+        return unfitted.bundle()
+
+    progress("Mining the rules and growing the tree")
+    stretch = Stretch(catalog, mc, bin_width, start_us, split_us, end_us)
+    rules = fit_rules(stretch, unfitted.rules)
+    validated_tree, tree = fit_region_tree(stretch, unfitted.tree)
+
+    progress(f"Making a validation fit, on the events before {to_datetime(split_us):%Y-%m-%d}")
+    validation = replace(unfitted, tree=validated_tree).adapted(split_us, steps)
+    progress("Scoring it on the later events")
+    forecaster = Forecaster(validation.bundle(), catalog)
+    margin = hourly_gain(forecaster, Forecaster(unfitted.bundle(), catalog), split_us, end_us)
+    if did_harm := margin is not None and margin.high < 0:
+        progress("It did worse than no fit, so the process stays as it was")
+        forecaster.use(replace(unfitted, tree=validated_tree).bundle())
+    held_out = evaluate(forecaster, split_us, end_us)
+
+    final = replace(unfitted, rules=rules, tree=tree, held_out=held_out)
+    if did_harm:
+        return final.bundle()
+    progress("Fitting on the whole span")
+    return final.adapted(end_us, steps).bundle()
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
-    """What the rehearsal and the final fit have in common."""
+class _Draft:
+    """A bundle in the making. Until it is `adapted`, its process forecasts as `start`'s does."""
 
     catalog: Catalog
     counting: Counting
     span: Span
-    split_us: int
-    profile: Profile
+    start: Bundle
     credit: str
     seed: int
+    rules: list[Rule]
+    tree: ModelTree
+    held_out: Evaluation | None = None
+    fitted: Fitted | None = None
+    normal_per_day: float | None = None
 
-    def bundle(self, end_us: int, held_out: Evaluation | None = None) -> Bundle:
-        """Fit on the span up to `end_us`. Rules need the held-out period for their records."""
-        mc, bin_width, start_us = self.counting.mc, self.counting.bin_width, to_us(self.span.start)
-        catalog = self.catalog.between(None, end_us)
-        used = catalog.between(start_us, None)
-        sample = Sample("region", catalog, self.counting.area, mc, bin_width, start_us, end_us)
-        start = read_bundle(shipped_bundle(PRETRAINED))
-        fitted = fine_tune(dict(start.processes), sample, seed=self.seed)
-        stretch = Stretch(catalog, mc, bin_width, start_us, self.split_us, end_us)
-        rules, tree = list(start.rules_at(mc)), start.tree_at(mc)
-        if held_out:
-            rules, tree = fit_rules(stretch, rules), fit_region_tree(stretch, tree)[1]
-        tracker = fitted.models["etas"].follow(self.counting.area, mc, bin_width)
+    def adapted(self, end_us: int, steps: int | None) -> "_Draft":
+        """With the process fitted on the span up to `end_us`."""
+        catalog, start_us = self.catalog.between(None, end_us), to_us(self.span.start)
+        region = self.counting.area, self.counting.mc, self.counting.bin_width
+        sample = Sample("region", catalog, *region, start_us, end_us)
+        fitted = fine_tune(self.start.processes, sample, seed=self.seed, steps=steps)
+        tracker = fitted.models[self.start.manifest.default_model].follow(*region)
         tracker.update(catalog)
+        return replace(self, fitted=fitted, normal_per_day=tracker.background_per_day(end_us))
+
+    def bundle(self) -> Bundle:
+        mc, fitted = self.counting.mc, self.fitted or Fitted(dict(self.start.processes), {})
+        used = self.catalog.between(to_us(self.span.start), None)
+        slope = b_value(used.magnitude, mc, self.counting.bin_width)[0]
         manifest = Manifest(
             counting=self.counting,
-            b_value=magnitudes.b_value(used.magnitude, mc, bin_width)[0],
+            span=self.span,
+            b_value=slope if np.isfinite(slope) else None,
             largest_magnitude=used.magnitude.max(),
-            span=self.span.model_copy(update={"end": to_datetime(end_us), "events": len(used)}),
-            profile=self.profile,
-            normal_per_day=tracker.background_per_day(end_us),
+            profile=Profile.of(used, mc=mc) if self.held_out else None,
+            normal_per_day=self.normal_per_day,
             credit=self.credit,
             seed=self.seed,
-            default_model="etas" if held_out and _lost_to_etas(held_out) else "lstm",
+            pretraining=_pretraining(self.start.manifest),
+            default_model=self._default_model(),
             learning_curves={
                 name: LearningCurve(training=training, validation=validation)
                 for name, (training, validation) in fitted.curves.items()
             },
-            held_out=held_out,
+            held_out=self.held_out,
         )
-        return read_bundle(write_bundle(manifest, fitted.models, rules, tree))
+        return read_bundle(write_bundle(manifest, fitted.models, self.rules, self.tree))
+
+    def _default_model(self) -> str:
+        """That of `start`, unless it did clearly worse than ETAS on the held-out period."""
+        name = self.start.manifest.default_model
+        scored = self.held_out.scores.models.get(name) if self.held_out else None
+        has_lost = scored and scored.gain_over_etas and scored.gain_over_etas.high < 0
+        return "etas" if has_lost else name
 
 
-def _require_enough(catalog: Catalog, mc: float | None, until_us: int | None) -> None:
-    if len(catalog) < MIN_EVENTS:
-        which = "have a magnitude" if mc is None else f"reach M{mc:g}"
-        when = "" if until_us is None else f" before {to_datetime(until_us):%Y-%m-%d}"
-        count = len(catalog if mc is None else catalog.reaching(mc))
-        raise InvalidInput(
-            f"only {count} events {which}{when}; a fit needs {MIN_EVENTS}. "
-            "Lower --mc or give a longer catalog."
-        )
-    if (days := np.ptp(catalog.time_us) / DAY_US) < MIN_DAYS:
-        raise InvalidInput(
-            f"the events cover only {days:.1f} days; a fit needs {MIN_DAYS}. Give a longer catalog."
-        )
-    if not np.ptp(catalog.magnitude):
-        raise InvalidInput(
-            f"every event has magnitude {catalog.magnitude[0]:g}; check the magnitude column."
-        )
+def _inherited(start: Bundle, counting: Counting) -> tuple[list[Rule], ModelTree]:
+    """`start`'s rules and tree in the region's magnitudes, marked if they come from elsewhere."""
+    theirs = start.manifest.counting
+    by = counting.mc - (theirs.mc if theirs else 0)
+    rules, tree = start.rules, start.tree
+    if not theirs or theirs.outline != counting.outline:
+        rules = tuple(rule.model_copy(update={"record_from": "other_regions"}) for rule in rules)
+        tree = tree.model_copy(update={"fitted_on": "other_regions"})
+    return [rule.shifted(by) for rule in rules], tree.shifted(by)
 
 
-def _completeness(catalog: Catalog) -> float:
-    """Mc of the later half of the events, as the network is now."""
-    return magnitudes.round_completeness(catalog.magnitude[len(catalog) // 2 :])
+def _pretraining(start: Manifest) -> Pretraining | None:
+    """All that the bundle which a fit starts from has read."""
+    if not start.span:
+        return start.pretraining
+    earlier = start.pretraining or Pretraining(until=start.span.end, catalogs=(), credit="")
+    return Pretraining(
+        until=max(earlier.until, start.span.end),
+        catalogs=(*earlier.catalogs, "that of an earlier fit"),
+        credit="; ".join(filter(None, (earlier.credit, start.credit))),
+    )
 
 
 def _end_us(catalog: Catalog, mc: float, until_us: int | None) -> int:
     """`until_us`, unless the catalog ends well before it: that silence would be learned as real."""
-    last_us = int(catalog.time_us[-1])
-    if until_us is not None and until_us - last_us <= Coverage.of(
-        catalog, mc
-    ).believable_silence_us(until_us):
+    last_us, coverage = int(catalog.time_us[-1]), Coverage.of(catalog, mc)
+    if until_us is not None and until_us - last_us <= coverage.believable_silence_us(until_us):
         return until_us
     return rounded_up(last_us + 1, HOUR_US)
 
 
-def _split_us(used: Catalog, start_us: int, end_us: int) -> int:
+def _split_us(used: Catalog, start_us: int, end_us: int) -> int | None:
     """Where the held-out part begins: late in time, but with enough events before it."""
+    if len(used) < MIN_EVENTS or end_us - start_us < MIN_DAYS * DAY_US:
+        return None
     by_time = (end_us - int(HELD_OUT_SHARE * (end_us - start_us))) // HOUR_US * HOUR_US
     split_us = rounded_up(max(by_time, int(used.time_us[MIN_EVENTS // 2])), HOUR_US)
-    if end_us - split_us < DAY_US:
-        raise InvalidInput(
-            f"fewer than {MIN_EVENTS // 2} events precede the catalog's last day, so nothing can "
-            "be held out. Give a longer catalog."
-        )
-    return split_us
-
-
-def _lost_to_etas(held_out: Evaluation) -> bool:
-    """Whether the rehearsal's LSTM did clearly worse, or could not be judged at all."""
-    scored = held_out.scores.models.get("lstm")
-    return scored is None or scored.gain_over_etas is None or scored.gain_over_etas.high < 0
+    return split_us if end_us - split_us >= DAY_US else None

@@ -2,17 +2,13 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from app.errors import InvalidInput
 from app.models.bundle import Bundle
 from app.models.counting import Counting
 from app.models.forecaster import Forecaster
-from app.models.scoring import MIN_ACTIVE_WINDOWS, gain
+from app.models.scoring import MIN_ACTIVE_WINDOWS
 from app.seismology.catalog import Catalog
-from app.seismology.coverage import Coverage
 from app.seismology.times import DAY_US, HOUR_US, to_datetime, to_us
-from app.seismology.windows import hourly_starts, largest_magnitudes
 
 MIN_NEW_DAYS = 30  # that a challenger must have learned from, beyond the active bundle's span
 
@@ -26,7 +22,7 @@ class Verdict:
 def challenge(
     active: Bundle,
     catalog: Catalog,
-    counting: Counting | None = None,
+    counting: Counting,
     *,
     trial_days: int,
     seed: int = 0,
@@ -38,9 +34,15 @@ def challenge(
     """
     if not len(catalog):
         return Verdict(None, "the region has no events")
-    manifest, counting = active.manifest, counting or active.manifest.fitted_for
+    manifest = active.manifest
     end_us = int(catalog.time_us[-1]) // HOUR_US * HOUR_US
     split_us = end_us - trial_days * DAY_US
+    if not manifest.span and split_us < catalog.time_us[0] + MIN_NEW_DAYS * DAY_US:
+        return Verdict(
+            None,
+            f"the events run from {_day(catalog.time_us[0])} to {_day(end_us)}. A challenger needs "
+            f"{MIN_NEW_DAYS} days to learn from, and then {trial_days} to be tried on",
+        )
     if manifest.span and split_us < to_us(manifest.span.end) + MIN_NEW_DAYS * DAY_US:
         return Verdict(
             None,
@@ -49,13 +51,12 @@ def challenge(
             f"{trial_days} that neither was fitted on",
         )
     period = f"from {_day(split_us)} to {_day(end_us)}, which neither was fitted on"
-    starts_us = hourly_starts(split_us, end_us)
-    starts_us = starts_us[~Coverage.of(catalog, counting.mc).unobserved(starts_us, 1, end_us)]
-    largest = largest_magnitudes(catalog, starts_us, 1)
-    if np.isfinite(largest).sum() < MIN_ACTIVE_WINDOWS:
+    if len(catalog.between(split_us, end_us)) < MIN_ACTIVE_WINDOWS:
         return Verdict(None, f"too few hours had an event {period}")
 
-    from training.fitting import fit  # torch is slow to import, and most runs end above
+    # torch is slow to import, and most runs end above.
+    from training.evaluation.skill import hourly_gain
+    from training.fitting import fit
 
     try:
         challenger = fit(
@@ -65,7 +66,7 @@ def challenge(
             area=counting.area,
             bin_width=counting.bin_width,
             seed=seed,
-            credit=manifest.credit,
+            credit="" if active.is_pretrained else manifest.credit,
             magnitude_type=counting.magnitude_type,
             conversion=counting.conversion,
         )
@@ -73,18 +74,16 @@ def challenge(
         return Verdict(
             None, f"no challenger could be fitted: {str(error).partition('. ')[0].rstrip('.')}"
         )
-    ours, theirs = (
-        Forecaster(bundle, catalog, counting).exceedance(starts_us)[bundle.manifest.default_model]
-        for bundle in (challenger, active)
-    )
-    margin = gain(starts_us, largest, ours, theirs, mc=counting.mc)
-    assert margin, "enough hours had an event"
+    ours, theirs = (Forecaster(bundle, catalog, counting) for bundle in (challenger, active))
+    margin = hourly_gain(ours, theirs, split_us, end_us)
+    if margin is None:
+        return Verdict(None, f"too few hours had an event {period}")
     won = margin.low > 0
     return Verdict(
         challenger if won else None,
         f"the challenger was {'' if won else 'not '}clearly better {period}. It gained "
-        f"{margin.value:+.3f} nats per hour with an event (95%: {margin.low:+.3f} to "
-        f"{margin.high:+.3f})",
+        f"{margin.value:+z.3f} nats per hour with an event (95%: {margin.low:+z.3f} to "
+        f"{margin.high:+z.3f})",
     )
 
 

@@ -1,13 +1,14 @@
 """What a bundle says about itself: where it applies, what it learned from, how well it did."""
 
+from datetime import datetime
 from typing import Self
 
 from pydantic import AwareDatetime, BaseModel, Field, model_validator
 
 from app.errors import InvalidInput
 from app.models.counting import Counting
+from app.models.evaluation import Evaluation
 from app.models.profile import Profile
-from app.models.scoring import Count, Scores
 from app.seismology.area import Area
 
 
@@ -20,24 +21,12 @@ class Span(BaseModel, frozen=True):
     reason: str
 
 
-class HeadlineError(BaseModel, frozen=True):
-    """How far a headline magnitude was from the largest one, in windows that had an event."""
+class Pretraining(BaseModel, frozen=True):
+    """What the models had read before any fit for this region."""
 
-    mean_absolute: float
-    root_mean_squared: float
-
-
-class Evaluation(BaseModel, frozen=True):
-    """Forecasts issued on every hour of a period, against what happened."""
-
-    start: AwareDatetime
-    end: AwareDatetime
-    hours: int
-    scores: Scores
-    headline_errors: dict[str, HeadlineError]
-    after_mainshock: dict[str, list[Count]] = Field(
-        description="Windows that start within 3 hours of an event of Mc + 4; empty if none did"
-    )
+    until: AwareDatetime
+    catalogs: tuple[str, ...]
+    credit: str
 
 
 class LearningCurve(BaseModel, frozen=True):
@@ -53,6 +42,7 @@ class Manifest(BaseModel, frozen=True, allow_inf_nan=False):
     default_model: str
     credit: str = ""
     seed: int = 0
+    pretraining: Pretraining | None = None
     learning_curves: dict[str, LearningCurve] = Field({}, description="By model")
 
     counting: Counting | None = None
@@ -72,6 +62,15 @@ class Manifest(BaseModel, frozen=True, allow_inf_nan=False):
         if (self.counting is None) != (self.span is None):
             raise ValueError("counting and span go together")
         return self
+
+    def seen_in_pretraining(self, start: datetime) -> str | None:
+        """A caution for scores of a period that begins at `start`, if one is due."""
+        if not self.pretraining or start >= self.pretraining.until:
+            return None
+        return (
+            f"Pretraining read events up to {self.pretraining.until:%Y-%m-%d}. If this region's "
+            "were among them, scores before then flatter the models."
+        )
 
     @property
     def area(self) -> Area:

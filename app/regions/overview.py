@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from app.errors import NotFound, NotReady
 from app.feeds import following
 from app.forecasts import answers, region_cache
-from app.models.manifest import Evaluation, Span
+from app.models.evaluation import Evaluation
+from app.models.manifest import Span
 from app.regions import completeness, registry, store
 from app.regions.record import USUAL_BIN_WIDTH, RegionRecord
 from app.seismology.times import to_datetime

@@ -18,7 +18,7 @@ from app.http.dependencies import (
     us,
 )
 from app.models.rules import Kind, MagnitudeClass
-from app.rules import firings
+from app.rules import firings, history
 
 router = APIRouter(tags=["Rules"], route_class=CachedRoute)
 
@@ -51,9 +51,9 @@ def get_rule(
     at: At = None,
     limit: Limit = 100,
     cursor: Cursor = None,
-) -> firings.RuleHistory:
+) -> history.RuleHistory:
     """A rule with the past hours at which its conditions held, and what followed each."""
-    return firings.history(service, id, region, us(at), cursor, limit)
+    return history.history(service, id, region, us(at), cursor, limit)
 
 
 @router.get("/v1/events/{id:path}/rules")

@@ -53,4 +53,4 @@ def show(*parts: str | Table) -> None:
 
 
 def gain(found: Gain | None) -> str:
-    return f"{found.value:+.3f} ({found.low:+.3f}, {found.high:+.3f})" if found else "too few"
+    return f"{found.value:+z.3f} ({found.low:+z.3f}, {found.high:+z.3f})" if found else "too few"

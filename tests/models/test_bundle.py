@@ -44,7 +44,7 @@ def repacked(bundle, changes, *, version=2, mend_checksums=True):
 def test_the_shipped_bundle_is_small_credited_and_scored(bundle):
     assert len(bundle.content) < 2_000_000
     assert "INGV" in bundle.manifest.credit
-    assert set(bundle.manifest.held_out.scores.models) == {"lstm", "etas"}
+    assert set(bundle.manifest.held_out.scores.models) >= {"lstm", "etas"}
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import pytest
 from app.models.bundle import read_bundle, write_bundle
 from app.models.rules import Condition, Rule
 from app.regions import activation
+from app.rules import history
 from app.seismology.times import DAY_US, HOUR_US, to_iso
 from tests.service import NOW_US, report, simulated_events, sqlite_only, store, variant
 
@@ -194,3 +195,34 @@ def test_a_firing_just_before_a_hole_in_the_record_is_no_miss(client, clock):
     clock.advance(20 * DAY_US)
     answer = client.get("/v1/rules/next_hour-1").json()
     assert (answer["firings"], answer["since_fit"]["misses"]) == ([], 0)
+
+
+@sqlite_only
+def test_a_request_reads_only_so_far_back_and_the_next_page_goes_on(client, monkeypatch):
+    post(client, *(report(days * 1440 + 10, id=f"d{days}", magnitude=7.0) for days in (1, 9, 25)))
+    whole = client.get("/v1/rules/next_hour-1").json()
+    assert (len(whole["firings"]), whole["next"]) == (3, None)
+    monkeypatch.setattr(history, "PIECE_EVENTS", 50)
+    monkeypatch.setattr(history, "MAX_PIECES", 1000)
+    assert client.get("/v1/rules/next_hour-1?limit=99").json() == whole
+
+    monkeypatch.setattr(history, "MAX_PIECES", 2)
+    pages = [client.get("/v1/rules/next_hour-1?limit=98").json()]
+    while cursor := pages[-1]["next"]:
+        pages.append(client.get("/v1/rules/next_hour-1", params={"cursor": cursor}).json())
+    assert len(pages) > 3
+    assert [firing for page in pages for firing in page["firings"]] == whole["firings"]
+    assert pages[0]["counted_from"] > whole["counted_from"]
+
+
+@sqlite_only
+def test_a_region_with_no_fit_reads_the_pretrained_rules_in_its_own_magnitudes(
+    client, service, bundle
+):
+    activation.add(service, "new", bundle.manifest.area, 2.0)
+    post(client, report(70, id="main", magnitude=6.5), report(10, id="after", magnitude=5.5))
+    rules = client.get("/v1/rules/fired?region=new").json()["rules"]
+    assert [rule["magnitude_from"] for rule in rules if rule["strongest"]] == [5, 4, 3]
+    assert all("in other regions" in rule["line"] for rule in rules)
+    own = client.get(f"/v1/rules/{rules[0]['id']}?region=new").json()["since_fit"]
+    assert own["hits"] == 1

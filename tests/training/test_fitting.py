@@ -2,49 +2,87 @@ import numpy as np
 import pytest
 
 from app.errors import InvalidInput
+from app.models.bundle import find_bundle
 from app.models.forecaster import Forecaster
-from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, to_us
-from app.seismology.windows import largest_magnitudes
+from app.models.process import Parameters, Process
+from app.seismology.times import DAY_US, MINUTE_US, to_us
+from app.seismology.windows import Window, largest_magnitudes
 from tests.catalogs import START_US, events, simulated
-from training.evaluation.skill import evaluate
+from training import fitting
+from training.evaluation.skill import evaluate, hourly_gain
 from training.fitting import fit
+from training.process import Fitted
 
 UNTIL_US, END_US = START_US + 600 * DAY_US, START_US + 1600 * DAY_US
+PRETRAINED = find_bundle("pretrained")
 
 
-def fitted_and_scored(catalog):
-    bundle = fit(catalog, mc=1.5, until_us=UNTIL_US)
-    return bundle, evaluate(Forecaster(bundle, catalog), UNTIL_US, END_US)
+def gain_over_no_fit(bundle, catalog):
+    forecasters = (
+        Forecaster(each, catalog, bundle.manifest.counting) for each in (bundle, PRETRAINED)
+    )
+    return hourly_gain(*forecasters, UNTIL_US, END_US)
 
 
 @pytest.mark.slow
-def test_on_a_poisson_catalog_no_model_shows_skill():
-    bundle, evaluation = fitted_and_scored(simulated(1600, productivity=0))
-    for model in evaluation.scores.models.values():
-        assert -0.02 < model.gain_over_constant.value < 0.002
-    assert not any(rule.qualifies for rule in bundle.rules)
+def test_on_a_poisson_catalog_a_fit_gains_and_claims_no_skill():
+    catalog = simulated(1600, productivity=0)
+    bundle = fit(catalog, mc=1.5, until_us=UNTIL_US, steps=60)
+    assert gain_over_no_fit(bundle, catalog).low > 0
+    evaluation = evaluate(Forecaster(bundle, catalog), UNTIL_US, END_US, sample=10)
+    assert all(
+        model.gain_over_constant.value < 0.002 for model in evaluation.scores.models.values()
+    )
+    assert not any(rule.qualifies and rule.record_from == "region" for rule in bundle.rules)
     # Magnitudes with b = 1 have a standard deviation of 0.43, which nothing can undercut.
     assert min(error.root_mean_squared for error in evaluation.headline_errors.values()) > 0.42
 
 
 @pytest.mark.slow
-def test_the_network_learns_what_etas_cannot_and_serves_it():
-    catalog = simulated(1600, per_day=8)
-    by_day = (catalog.time_us // HOUR_US % 24 >= 12) & (catalog.magnitude < 2)
-    bundle, evaluation = fitted_and_scored(catalog[~by_day])
-    assert bundle.manifest.default_model == "lstm"
-    assert evaluation.scores.models["lstm"].gain_over_etas.low > 0.05
+def test_a_fit_on_a_few_hundred_events_is_no_worse_than_none():
+    catalog = simulated(1600, per_day=0.6)
+    assert gain_over_no_fit(fit(catalog, mc=1.5, until_us=UNTIL_US, steps=60), catalog).high >= 0
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(2))
-def test_on_a_small_etas_catalog_the_default_stays_with_etas_and_is_calibrated(seed):
-    catalog = simulated(1600, per_day=0.6, seed=seed)
-    bundle, evaluation = fitted_and_scored(catalog)
-    default = evaluation.scores.models[bundle.manifest.default_model]
-    assert default.gain_over_etas.value > -0.005
-    assert default.gain_over_constant.value > 0.05
-    assert default.counts[0].forecast == pytest.approx(default.counts[0].observed, rel=0.15)
+def test_a_process_that_does_worse_on_the_held_out_period_is_not_kept(monkeypatch):
+    parameters = Parameters()
+    wild = Process(
+        parameters.model_copy(update={"productivity": (3.0,) * len(parameters.productivity)})
+    )
+    monkeypatch.setattr(
+        fitting, "fine_tune", lambda start, *_, **__: Fitted(dict.fromkeys(start, wild), {})
+    )
+    bundle = fit(simulated(120), mc=1.5)
+    assert bundle.processes["lstm"].network == PRETRAINED.processes["lstm"].network
+    assert bundle.manifest.held_out.scores.models
+
+
+@pytest.mark.parametrize(
+    "catalog",
+    [
+        simulated(40)[:1],
+        simulated(60)[:164],
+        simulated(10, per_day=50),
+        events(0, 3.0) + events(99 * DAY_US + np.arange(300), 2.0),
+    ],
+)
+def test_a_small_catalog_gets_the_pretrained_models_unchanged(catalog):
+    bundle = fit(catalog, mc=1.5)
+    window = Window(int(catalog.time_us[-1]) + 1, 24)
+    fitted, unfitted = (
+        Forecaster(each, catalog, bundle.manifest.counting) for each in (bundle, PRETRAINED)
+    )
+    assert len(fitted.catalog) == len(catalog)
+    assert fitted.forecast(window).expected([3]) == unfitted.forecast(window).expected([3])
+    assert (fitted.rules, fitted.tree) == (unfitted.rules, unfitted.tree)
+
+
+def test_a_fit_can_start_from_another_regions_bundle(bundle):
+    fitted = fit(simulated(10, mc=2.5), start=bundle, mc=2.5)
+    assert fitted.processes["etas"].parameters == bundle.processes["etas"].parameters
+    assert {rule.record_from for rule in fitted.rules} == {"other_regions"}
+    assert fitted.rules[0].magnitude_from == bundle.rules[0].magnitude_from + 1
+    assert fitted.manifest.pretraining.until >= bundle.manifest.span.end
 
 
 def test_a_bundle_depends_on_the_seed_and_on_nothing_after_until():
@@ -59,9 +97,7 @@ def test_a_bundle_depends_on_the_seed_and_on_nothing_after_until():
 @pytest.mark.parametrize(
     ("catalog", "cause"),
     [
-        (simulated(40)[:150], r"only \d+ events reach M1.5; a fit needs 200"),
-        (simulated(10, per_day=50), r"cover only \d+.\d days"),
-        (events(0, 3.0) + events(99 * DAY_US + np.arange(300), 2.0), "nothing can be held out"),
+        (events(0, 1.2), "no event reaches M1.5"),
         (events(np.arange(300) * DAY_US, 2.0), "every event has magnitude 2"),
     ],
 )

@@ -3,6 +3,7 @@ import pytest
 from typer.testing import CliRunner
 
 from app.formats.event import Event
+from app.models.bundle import find_bundle
 from app.regions import activation, registry
 from app.seismology.times import DAY_US, to_datetime
 from tests.planted import Seismicity
@@ -28,24 +29,24 @@ def active(service):
 
 @pytest.mark.slow
 @sqlite_only
-def test_a_better_challenger_is_activated_once(service, bundle, refit):
-    """The network has come to hear nothing after noon, which no weekly recalibration mends."""
-    activation.activate(service, "italy", bundle)
-    process = Seismicity(bundle.manifest.area, bundle.manifest.mc, 12, productivity=0)
+def test_a_challenger_that_beats_the_pretrained_model_is_activated_once(
+    service, bundle, refit, monkeypatch
+):
+    """Nothing here triggers anything, unlike in every catalog of pretraining."""
+    monkeypatch.setattr("training.process.fitting.FINE_TUNING_STEPS", 60)
+    before = activation.add(service, "italy", bundle.manifest.area, 1.5)
+    process = Seismicity(bundle.manifest.area, 1.5, 12, productivity=0)
     catalog = process.simulate(NOW_US - 300 * DAY_US, NOW_US, np.random.default_rng(1))
-    catalog = catalog[catalog.time_us % DAY_US < DAY_US / 2]
     rows = zip(*(column.tolist() for column in catalog.columns), strict=True)
     store(service, [Event(str(number), *row) for number, row in enumerate(rows)])
 
     assert "was clearly better" in refit()
-    winner, old = active(service).manifest, bundle.manifest
-    assert old.span.end < winner.span.end <= to_datetime(NOW_US - 40 * DAY_US)
-    assert (winner.outline, winner.mc, winner.profile.conversion) == (
-        old.outline,
-        old.mc,
-        old.profile.conversion,
-    )
+    assert active(service).manifest.span.end <= to_datetime(NOW_US - 40 * DAY_US)
+    assert active(service).manifest.counting == registry.find(service, "italy").counting
+    assert (active(service).manifest.area, active(service).manifest.mc) == (before.area, 1.5)
     assert "A challenger needs 30 newer days" in refit()
+    activation.roll_back(service, "italy")
+    assert active(service).is_pretrained
 
 
 @sqlite_only
@@ -69,8 +70,9 @@ def test_too_few_events_keep_the_bundle_and_are_no_failure(service, bundle, refi
     assert "has no events" in refit()
     store(service, simulated_events(bundle, days=42)[-3:])
     assert "too few hours had an event" in refit()
+    activation.activate(service, "italy", find_bundle("pretrained"))
     store(service, simulated_events(bundle, days=42))
-    assert "no challenger could be fitted: only" in refit()
+    assert "A challenger needs 30 days to learn from" in refit()
 
 
 def test_a_refit_does_nothing_while_another_runs(italy, refit):

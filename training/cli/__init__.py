@@ -6,7 +6,7 @@ import typer
 
 from app import terminal
 from app.errors import Unavailable
-from training.cli import fit, refit, reproduce, scoring
+from training.cli import fit, pretrain, refit, reproduce, scoring
 
 commands = typer.Typer(
     help="Fit Quakecast's models on a catalog, and score them.",
@@ -18,6 +18,7 @@ commands = typer.Typer(
 commands.add_typer(fit.commands)
 commands.add_typer(scoring.commands)
 commands.add_typer(refit.commands)
+commands.add_typer(pretrain.commands)
 commands.add_typer(reproduce.commands, name="reproduce")
 
 

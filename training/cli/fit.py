@@ -9,7 +9,7 @@ from app import terminal
 from app.errors import InvalidInput
 from app.formats.options import ReadOptions
 from app.terminal.options import Column, DayFirst, SkipBadRows, Timezone
-from training.cli.options import Seed, require_writable
+from training.cli.options import Box, Credit, Mc, Seed, Steps, require_writable, stages
 
 if TYPE_CHECKING:
     from app.seismology.catalog import Catalog
@@ -29,15 +29,12 @@ def fit(
     from_database: Annotated[
         bool, typer.Option("--from-database", help="Fit on the events that the service holds.")
     ] = False,
-    mc: Annotated[
-        float | None,
-        typer.Option(min=-5, max=10, help="Completeness magnitude.", show_default="found"),
-    ] = None,
+    mc: Mc = None,
     until: Annotated[int | None, terminal.time_option("Use only the events before this.")] = None,
-    area: Annotated[
-        str | None,
-        typer.Option(help="SOUTH,NORTH,WEST,EAST in degrees.", show_default="around the events"),
-    ] = None,
+    area: Box = None,
+    from_bundle: Annotated[
+        str, typer.Option(metavar="BUNDLE", help="The bundle whose models to start from.")
+    ] = "pretrained",
     magnitude_type: Annotated[
         str | None,
         typer.Option(help="The catalog's scale, such as Mw.", show_default="its commonest"),
@@ -49,19 +46,24 @@ def fit(
             help="The same earthquakes on a feed's scale; the bundle then converts from it.",
         ),
     ] = None,
-    credit: Annotated[str, typer.Option(help="Whose catalog it is; shown with the bundle.")] = "",
+    credit: Credit = "",
+    steps: Steps = None,
     seed: Seed = 0,
     column: Column = None,
     day_first: DayFirst = None,
     skip_bad_rows: SkipBadRows = False,
     timezone: Timezone = None,
 ) -> None:
-    """Fit ETAS, the LSTM, the model tree and the rules, and write them as one bundle."""
+    """Adapt the pretrained models, rules and tree to a region, and write them as one bundle."""
     if bool(files) == from_database:
         raise InvalidInput("give either catalog files or --from-database.")
     card = out.with_name(out.name.removesuffix(".bundle") + ".html")
     for path in out, card:
         require_writable(path, [*(files or ()), *(convert_from or ())])
+
+    from app.models.bundle import find_bundle
+
+    start = find_bundle(from_bundle)
     outline = None if area is None else terminal.box(area)
     options = ReadOptions.of(column, day_first, skip_bad_rows, timezone)
     catalog, commonest_type = _from_files(files, options) if files else _from_database()
@@ -71,19 +73,15 @@ def fit(
     from training.card import write_card
     from training.cli.summary import show_bundle
 
-    with terminal.progress() as bars:
-        task = bars.add_task("Fitting", total=fitting.STAGES + 1)
-
-        def begin(stage: str) -> None:
-            bars.console.print(stage, markup=False, highlight=False)
-            bars.advance(task)
-
+    with stages() as begin:
         bundle = fitting.fit(
             catalog,
+            start=start,
             mc=mc,
             until_us=until,
             area=outline,
             seed=seed,
+            steps=steps,
             credit=credit,
             magnitude_type=magnitude_type or commonest_type,
             convert_from=other_scale,
@@ -91,8 +89,9 @@ def fit(
         )
         out.write_bytes(bundle.content)
         begin("Drawing the model card")
-        assert bundle.manifest.held_out, "only a rehearsal has none"
-        write_card(card, bundle, catalog.between(None, until), bundle.manifest.held_out)
+        source = ", ".join(file.name for file in files) if files else "the service's database"
+        manifest = bundle.manifest
+        write_card(card, bundle, manifest.fitted_for, catalog, manifest.held_out, source=source)
     typer.echo(f"Wrote bundle {bundle.id} to {out}, and its model card to {card}.")
     show_bundle(bundle)
 

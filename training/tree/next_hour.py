@@ -33,7 +33,7 @@ def pretrain_tree(stretches: Sequence[Stretch]) -> ModelTree:
 def fit_region_tree(stretch: Stretch, start: ModelTree) -> tuple[ModelTree, ModelTree]:
     """The tree fitted without the held-out hours, and the one to serve.
 
-    That is `start`, unless the first did better than it on those hours.
+    Both are `start`, unless the first does better than it on those hours.
     """
     names, prior = sorted({*FEATURES, *start.features}), start.shifted(-stretch.mc)
     earlier, later = (
@@ -47,7 +47,7 @@ def fit_region_tree(stretch: Stretch, start: ModelTree) -> tuple[ModelTree, Mode
 
     validated = _drawn_toward(prior, earlier)
     if squared_error(validated) >= squared_error(prior):
-        return validated.shifted(stretch.mc), start
+        return start, start
     served = _drawn_toward(prior, pooled([earlier, later]))
     return validated.shifted(stretch.mc), served.shifted(stretch.mc)
 
