@@ -70,8 +70,9 @@ def create_app(service: Service | None = None, jobs: Sequence[Job] | None = None
             app.state.broadcast = Broadcast(opened)
             app.state.keys.prepare()
             pacing.share_out_threads()
-            region_cache.warm(opened)
             work = worker.standard_jobs(opened) if jobs is None else jobs
+            if work:
+                running.enter_context(region_cache.warming(opened))
             running.enter_context(worker.working(opened, work))
             yield
 

@@ -94,7 +94,10 @@ def test_the_commands_run_as_written(page, demo, tmp_path):
         "CURL_HOME": str(folder),
         "QUAKECAST_DATA_DIR": str(tmp_path / "data"),
     }
-    if page.name != "README.md":  # which starts from nothing; the others need a region
+    if page.name not in (
+        "README.md",
+        "regions.md",
+    ):  # they start from nothing; the others need a region
         env["QUAKECAST_DATABASE_URL"] = f"sqlite:///{folder}/data/demo/quakecast.db"
 
     for command in filter(is_run, commands(page)):

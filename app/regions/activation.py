@@ -6,7 +6,7 @@ from contextlib import suppress
 from app.database.connections import Write
 from app.errors import Conflict, InvalidInput, NotReady
 from app.models.bundle import PRETRAINED, Bundle, read_bundle, shipped_bundle
-from app.regions import completeness, registry, store
+from app.regions import completeness, handover, registry, store
 from app.regions.record import Definition, RegionRecord
 from app.seismology.area import Area
 from app.seismology.boxes import USAGE, parse_area
@@ -33,6 +33,9 @@ def add(
     _check_settings(mc, display_name)
     before = registry.active(service).get(name)
     definition = _wanted(service, name, before, area, mc)
+    pretrained = read_bundle(shipped_bundle(PRETRAINED))
+    if before and not _count_alike(definition, before.definition):
+        handover.prepare(service, before, definition, pretrained)
     with service.database.write() as write:
         if store.active(write.connection).get(name) != before:
             raise Conflict(f"region {name!r} has just been changed; try again")
@@ -41,7 +44,7 @@ def add(
             shown = " ".join(display_name.split()) or None
             definition = definition.model_copy(update={"display_name": shown})
         if before is None or not _count_alike(definition, before.definition):
-            _put(write, name, before, definition, read_bundle(shipped_bundle(PRETRAINED)))
+            _put(write, name, before, definition, pretrained)
         elif definition != before.definition:
             store.put(write, name, definition, before.bundle_id, before.fallback)
     return registry.find(service, name)
@@ -68,6 +71,8 @@ def add_configured(service: Service) -> None:
 def activate(service: Service, name: str, bundle: Bundle, *, replacing: str | None = None) -> None:
     """Make `bundle` the region's. With `replacing`, only if that is still the active one's id."""
     _check_name(name)
+    if (before := registry.active(service).get(name)) and before.bundle_id != bundle.id:
+        handover.prepare(service, before, _served_by(bundle, name, before), bundle)
     with service.database.write() as write:
         present = store.active(write.connection).get(name)
         present_id = present.bundle_id if present else None
@@ -86,6 +91,11 @@ def activate_first(service: Service, name: str, bundle: Bundle) -> None:
 
 def roll_back(service: Service, name: str) -> None:
     """Return to the bundle that the active one replaced. Each further call goes one more back."""
+    if (before := registry.find(service, name)).fallback is not None:
+        with service.database.read() as connection:
+            earlier = store.state(connection, before.fallback)
+        with suppress(NotReady):  # the way to a sound bundle may lead through an unreadable one
+            handover.prepare(service, before, earlier.definition, registry.models(service, earlier))
     with service.database.write() as write:
         present = registry.find(service, name)
         if present.fallback is None:
@@ -138,13 +148,13 @@ def _wanted(
     else:
         raise InvalidInput(f"area: the new region {name!r} needs one: {USAGE}.")
     if mc is None or not (present and _count_alike(definition, present.definition)):
-        definition = completeness.completed(service, definition)
+        definition = completeness.completed(service, name, definition)
     if not (present and _count_alike(definition, present.definition)):
         return definition
     return (
         present.definition
         if mc is None
-        else present.definition.model_copy(update={"mc_found_at": None})
+        else present.definition.model_copy(update={"mc_found_with": None})
     )
 
 

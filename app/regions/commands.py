@@ -69,7 +69,7 @@ def add(
     if not record.has_mc:
         typer.echo(f"Its Mc will be found once it has {EVENTS_FOR_MC} events.")
     else:
-        found = "" if record.definition.mc_found_at is None else ", as found from its events"
+        found = "" if record.definition.mc_found_with is None else ", as found from its events"
         typer.echo(f"It is forecast from M{record.mc:g} up{found}.")
     if before and before.bundle_id != record.bundle_id:
         typer.echo(f"`quakecast region rollback {name}` returns to bundle {before.bundle_id}.")

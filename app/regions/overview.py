@@ -56,6 +56,7 @@ class RegionAnswer(BaseModel):
 
 
 def describe_all(service: Service) -> list[RegionAnswer]:
+    region_cache.load_all(service)
     found = []
     for name in registry.active(service):
         with suppress(NotFound):  # removed meanwhile
@@ -86,7 +87,7 @@ def describe(service: Service, name: str) -> RegionAnswer:
         display_name=record.display_name,
         area=Polygon(coordinates=[[*definition.outline, definition.outline[0]]]),
         mc=definition.mc,
-        mc_found=definition.mc_found_at is not None,
+        mc_found=definition.mc_found_with is not None,
         magnitude_type=definition.magnitude_type,
         pretrained=bundle.pretrained,
         bin_width=definition.bin_width or USUAL_BIN_WIDTH,

@@ -20,11 +20,30 @@ class Definition(BaseModel, frozen=True, allow_inf_nan=False):
 
     outline: Outline
     mc: Mc | None = None
-    mc_found_at: int | None = None  # the commit whose events gave it; null if it was stated
+    # The ids of the feeds that had read their history when Mc was found; null if it was stated.
+    mc_found_with: tuple[int, ...] | None = None
     bin_width: BinWidth | None = None
     magnitude_type: str | None = None
     conversion: Conversion | None = None
     display_name: str | None = None
+
+    @property
+    def lowest_fetched(self) -> float | None:
+        """The magnitude from which feeds ask for events; None for all of them.
+
+        It lies below Mc, as a conversion may lift those events and their rate corrects it. Finding
+        Mc does not change it, so that a feed need not read its history twice.
+        """
+        stated = self.mc if self.mc_found_with is None else None
+        mc = lowest_mc(Area(self.outline)) if stated is None else stated
+        return None if mc is None else mc - MAX_SHIFT
+
+
+class Coming(BaseModel, frozen=True):
+    """What a region is about to become."""
+
+    bundle_id: str
+    definition: Definition
 
 
 @dataclass(frozen=True)
@@ -71,14 +90,7 @@ class RegionRecord:
 
     @property
     def lowest_fetched(self) -> float | None:
-        """The magnitude from which feeds ask for events; None for all of them.
-
-        It lies below Mc, as a conversion may lift those events and their rate corrects it. Finding
-        Mc does not change it, so that a feed need not read its history twice.
-        """
-        stated = self.definition.mc if self.definition.mc_found_at is None else None
-        mc = lowest_mc(self.area) if stated is None else stated
-        return None if mc is None else mc - MAX_SHIFT
+        return self.definition.lowest_fetched
 
 
 def lowest_mc(area: Area) -> float | None:

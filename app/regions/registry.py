@@ -1,5 +1,6 @@
 """Looking up regions and their bundles, as of the last commit."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 
 from sqlalchemy import Connection
@@ -9,7 +10,7 @@ from app.database.setup import Setup
 from app.errors import InvalidInput, NotFound, NotReady
 from app.models.bundle import Bundle, read_bundle
 from app.regions import store
-from app.regions.record import RegionRecord
+from app.regions.record import Coming, RegionRecord
 from app.service import Service
 
 HOW_TO_ACTIVATE = (
@@ -24,6 +25,11 @@ class _Active(Setup[dict[str, RegionRecord]]):
         return store.active(connection)
 
 
+class _Coming(Setup[dict[str, Coming]]):
+    def read(self, connection: Connection) -> dict[str, Coming]:
+        return store.coming(connection)
+
+
 class _Bundles:
     def __init__(self) -> None:
         self.get = lru_cache(maxsize=128)(_read)
@@ -32,6 +38,12 @@ class _Bundles:
 def active(service: Service, head: Head | None = None) -> dict[str, RegionRecord]:
     """Every region, by name."""
     return service.state(_Active).at(service.database, head or service.database.head())
+
+
+def coming(service: Service, region: RegionRecord, head: Head) -> RegionRecord | None:
+    """The region as it is about to be, if that has been announced."""
+    state = service.state(_Coming).at(service.database, head).get(region.name)
+    return replace(region, **vars(state)) if state else None
 
 
 def find(service: Service, name: str | None) -> RegionRecord:

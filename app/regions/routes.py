@@ -8,6 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Discriminator, Field, Tag
 from pydantic.config import JsonDict
 
+from app.http.caching import CachedRoute
 from app.http.dependencies import Served, body, example
 from app.models.bundle import read_bundle
 from app.regions import activation, overview
@@ -77,10 +78,13 @@ class Wanted(BaseModel, extra="forbid", json_schema_extra={"examples": [EXAMPLE]
         return None
 
 
-@router.get("/v1/regions")
 def list_regions(service: Served) -> Regions:
     """Every region."""
     return Regions(regions=overview.describe_all(service), now=to_datetime(service.clock()))
+
+
+# Every open dashboard polls it.
+router.add_api_route("/v1/regions", list_regions, route_class_override=CachedRoute)
 
 
 @router.get("/v1/regions/{name}")

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from app.database.connections import Write, metadata
-from app.regions.record import Definition, RegionRecord
+from app.regions.record import Coming, Definition, RegionRecord
 
 bundles = sa.Table(
     "bundles",
@@ -32,6 +32,7 @@ regions = sa.Table(
     metadata,
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("activation", sa.BigInteger, sa.ForeignKey("activations.sequence"), nullable=False),
+    sa.Column("coming", sa.Text),  # JSON of `Coming`
 )
 
 _ACTIVE = sa.select(activations).join(regions).order_by(regions.c.name)
@@ -68,9 +69,20 @@ def put(
     connection, sequence = write.connection, write.next_sequence()
     row = sequence, name, bundle_id, write.now_us, fallback, definition.model_dump_json()
     connection.execute(activations.insert().values(row))
-    move = regions.update().where(regions.c.name == name).values(activation=sequence)
+    move = regions.update().where(regions.c.name == name).values(activation=sequence, coming=None)
     if not connection.execute(move).rowcount:
         connection.execute(regions.insert().values(name=name, activation=sequence))
+
+
+def announce(write: Write, name: str, state: Coming) -> None:
+    """It stands until the region's next state is stored."""
+    change = regions.update().where(regions.c.name == name)
+    write.connection.execute(change.values(coming=state.model_dump_json()))
+
+
+def coming(connection: Connection) -> dict[str, Coming]:
+    query = sa.select(regions.c.name, regions.c.coming).where(regions.c.coming.is_not(None))
+    return {name: Coming.model_validate_json(state) for name, state in connection.execute(query)}
 
 
 def remove(write: Write, region: str) -> None:

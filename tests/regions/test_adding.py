@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from app.alerts import deliveries, watching
 from app.cli import commands
 from app.errors import InvalidInput
 from app.feeds import following, polling
@@ -11,7 +12,8 @@ from app.feeds.providers import provider
 from app.formats.event import events_of
 from app.regions import activation, completeness, registry
 from app.seismology.area import Area
-from app.seismology.times import DAY_US, MINUTE_US, to_iso
+from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, to_iso
+from app.track_record import issuing
 from tests.feeds.stand_ins import Emsc, quake, serving
 from tests.planted import Seismicity
 from tests.service import NOW_US, environment, report, sqlite_only, store
@@ -173,3 +175,37 @@ def test_the_command_says_what_it_did_and_what_comes_next(settings):
     assert "from M2.5 up" in run("region add new-zealand --mc 2.5")
     with pytest.raises(InvalidInput, match="Create the region first"):
         run("activate pretrained --region elsewhere")
+
+
+def test_everything_works_in_a_region_that_was_never_fitted(service, client, clock, receiver):
+    service.settings.webhook_allow = ["127.0.0.1"]
+    put(client, area="34,42,19,29")
+    wish = {"condition": {"magnitude": 5, "probability": 0.02}, "url": receiver.url}
+    client.post("/v1/subscriptions", json=wish).raise_for_status()
+    store(service, planted())
+    completeness.settle(service)
+    watching.watch(service)
+    shock = report(0, id="shock", latitude=38.0, longitude=22.0, magnitude=6.8)
+    client.post("/v1/events", json=shock)
+    issuing.issue_due(service)
+    watching.watch(service)
+    for sender in deliveries.deliver(service):
+        sender.join()
+    assert len(receiver.calls) == 1
+
+    def get(path):
+        return client.get(f"/v1/{path}").raise_for_status().json()
+
+    whole, near = forecast(client), forecast(client, latitude=38, longitude=22, radius_km=100)
+    assert 0.5 < chance(near, 4) / chance(whole, 4) < 1
+    assert get("forecast/map")["total"] == pytest.approx(
+        whole["probabilities"][0]["expected"], 0.01
+    )
+    assert get("events/shock/advisory")["event"]["magnitude"] == 6.8
+    assert {rule["record_from"] for rule in whole["rules"]} == {"other_regions"}
+    assert min(rule["magnitude_from"] for rule in get("rules")["rules"]) >= 3
+    assert get(f"rules/{whole['rules'][0]['id']}")["region"] == "greece"
+    assert 3.5 < get("tree")["magnitude"] < 7
+    clock.advance(2 * HOUR_US)
+    assert get("forecasts?trigger=event")["forecasts"][0]["bundle"] == whole["bundle"]
+    assert get("scores")["scores"][0]["windows"] == 1
