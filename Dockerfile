@@ -1,6 +1,8 @@
 FROM python:3.11-slim AS base
 ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore QUAKECAST_DATA_DIR=/data
-RUN useradd --uid 10001 --create-home quakecast && install -d -o quakecast /data /secrets
+# Loops that are compiled for no processor in particular serve wherever the image is run.
+ENV NUMBA_CACHE_DIR=/compiled NUMBA_CPU_NAME=generic
+RUN useradd --uid 10001 --create-home quakecast && install -d -o quakecast /compiled /data /secrets
 WORKDIR /src
 COPY . .
 RUN pip wheel --no-deps --wheel-dir dist . && pip install --constraint constraints.txt dist/*.whl
@@ -16,6 +18,7 @@ ENTRYPOINT ["quakecast-train"]
 FROM base AS serve
 USER quakecast
 WORKDIR /data
+RUN quakecast compile
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=10s --start-period=120s \
     CMD ["python", "-c", "from urllib.request import urlopen; urlopen('http://127.0.0.1:8000/readyz')"]

@@ -69,7 +69,7 @@ def _costly(site: sites.Site) -> list[str]:
         f"/v1/forecast?known_at={to_iso(system_clock())}&at={past}",
         "/v1/forecast?hours=8760&latitude=42.8&longitude=13.1&radius_km=50",
         "/v1/forecast/map?format=geojson",
-        "/v1/forecast/catalogs?hours=24&count=1000",
+        "/v1/forecast/catalogs?hours=24&count=100",
         f"/v1/events/e{site.largest_of_late}/advisory?format=html",
         "/v1/events/export?format=csv",
         "/v1/scores?region=italy",

@@ -1,4 +1,4 @@
-"""`quakecast demo`."""
+"""`quakecast demo` and `compile`."""
 
 import typer
 
@@ -27,3 +27,11 @@ def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
         typer.echo(f"Simulated events, kept in {folder}. Open http://{host}:{port}/", err=True)
         jobs = [*worker.standard_jobs(service), Job(simulation.release, pause_s=1)]
         run_server(create_app(service, jobs), host, port)
+
+
+@commands.command("compile", epilog="Example: quakecast compile")
+def compile_ahead() -> None:
+    """Compile the numerical loops now, so that no start or request has to wait for that."""
+    from app.demo.compiling import compile_loops
+
+    compile_loops()

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import gammaln
 
 from app.seismology.arrays import Floats, Ints
 from app.seismology.compiled import compiled
@@ -24,7 +23,7 @@ def omori_weights(c_hours: float, p: float) -> Floats:
 
     This is the trapezoid rule on the Laplace transform of the power law.
     """
-    logs = p * np.log(GRID_PER_HOUR) - GRID_PER_HOUR * c_hours - gammaln(p)
+    logs = p * np.log(GRID_PER_HOUR) - GRID_PER_HOUR * c_hours - math.lgamma(p)
     return np.asarray(LOG_STEP * np.exp(logs))
 
 

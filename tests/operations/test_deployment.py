@@ -55,12 +55,12 @@ class Image:
             else:
                 shutil.copy(ROOT / name, folder / "src")
         subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
-        self.env = dict(pair.split("=") for pair in shlex.split(*steps("base", "ENV")))
+        self.env = dict(pair.split("=") for pair in shlex.split(" ".join(steps("base", "ENV"))))
         self.env |= {"PATH": f"{folder}/venv/bin:{os.defpath}", "PIP_COMPILE": "no"}
 
     def install(self, stage):
         for step in steps(stage, "RUN"):
-            if step.startswith("pip"):  # the other one makes the user and its folders
+            if not step.startswith("useradd"):
                 self.run("password", "sh", "-ec", step, cwd="/src")
 
     def run(self, service, *command, cwd=None):
@@ -91,7 +91,7 @@ class Image:
 
     def here(self, text):
         """A container's folders and addresses, as they are on this machine."""
-        text = re.sub(r"^(?=/(src|data|secrets|catalogs)\b)", str(self.folder), text)
+        text = re.sub(r"^(?=/(src|compiled|data|secrets|catalogs)\b)", str(self.folder), text)
         text = text.replace("0.0.0.0", "127.0.0.1").replace("@db/", "@127.0.0.1/")
         return text.replace(":8000", f":{self.port}")
 
@@ -101,7 +101,7 @@ def image(tmp_path_factory):
     built = Image(tmp_path_factory.mktemp("image"))
     for stage in "base", "serve":
         built.install(stage)
-    assert not re.search("^torch", built.run("api", "pip", "freeze"), re.M)
+    assert not re.search("^(torch|scipy)", built.run("api", "pip", "freeze"), re.M)
     return built
 
 
@@ -144,11 +144,15 @@ def test_no_image_runs_as_root():
 @pytest.mark.slow
 def test_compose_serves_italy_and_keeps_data_key_and_password_over_a_restart(image, database):
     health_check = json.loads(steps("serve", "HEALTHCHECK")[0].partition("CMD")[2])
+    compiled = set((image.folder / "compiled").iterdir())
     with image.serving(*image.services["api"]["command"]) as client:
         image.run("api", *health_check)
         assert client.get("/v1/forecast").json()["region"] == "italy"
         headers = {"Authorization": f"Bearer {image.run('api', 'quakecast', 'key').strip()}"}
         assert client.post("/v1/events", json=report(), headers=headers).json()["created"] == 1
+        for path in "forecast", "forecast/map", "forecast/catalogs", "regions":
+            client.get(f"/v1/{path}").raise_for_status()
+    assert set((image.folder / "compiled").iterdir()) == compiled, "the image lacked some loops"
     with pytest.raises(AssertionError):
         image.run("api", *health_check)
 
