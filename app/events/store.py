@@ -14,8 +14,8 @@ from app.models import intake
 from app.seismology.area import Area
 from app.seismology.catalog import MAGNITUDE_TOLERANCE
 
-LARGE = 3.9  # events from M4 up are few, and have an index of their own
-_IS_LARGE = sa.text(f"magnitude >= {LARGE}")
+INDEXED_FROM_MAGNITUDE = 3.9  # events from M4 up are few, and have their own index
+_IS_LARGE = sa.text(f"magnitude >= {INDEXED_FROM_MAGNITUDE}")
 
 revisions = sa.Table(
     "revisions",
@@ -200,7 +200,9 @@ def large_before(
     if above is None:
         query = query.order_by(_c.magnitude.desc())
     else:
-        query = query.where(_c.magnitude > above, _IS_LARGE if above >= LARGE else sa.true())
+        query = query.where(
+            _c.magnitude > above, _IS_LARGE if above >= INDEXED_FROM_MAGNITUDE else sa.true()
+        )
         query = query.order_by(_c.time_us.desc())
     return [tuple(row) for row in connection.execute(query)]
 
@@ -248,7 +250,7 @@ def page(
         query = query.where(_c.time_us < end_us)
     if selection.min_magnitude is not None:
         query = query.where(_c.magnitude >= selection.min_magnitude - MAGNITUDE_TOLERANCE)
-        if selection.min_magnitude - MAGNITUDE_TOLERANCE >= LARGE:
+        if selection.min_magnitude - MAGNITUDE_TOLERANCE >= INDEXED_FROM_MAGNITUDE:
             query = query.where(_IS_LARGE)
     if selection.area:
         query = query.where(_in_box(selection.area))

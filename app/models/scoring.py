@@ -19,7 +19,7 @@ from app.seismology.windows import STEP, thresholds_reached
 
 BASELINE = "etas"  # the model that every other is compared with
 SCORED = 7  # thresholds, Mc to Mc + 3
-LARGE = 3  # the first threshold of the scores for large events, Mc + 1.5
+STEPS_TO_LARGE = 3  # the scores for large events start at Mc + 1.5
 MIN_ACTIVE_WINDOWS = 10
 ERROR_RATE = 0.05  # of every interval and range
 RELIABILITY_EDGES = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95, 1)
@@ -110,7 +110,7 @@ def score(
     classes = _classes(largest, mc)
     blocks, models = _Blocks(starts_us, hours), {}
     over_constant, over_etas = _gains(exceedances, classes, blocks, 0)
-    large_over_constant, large_over_etas = _gains(exceedances, classes, blocks, LARGE)
+    large_over_constant, large_over_etas = _gains(exceedances, classes, blocks, STEPS_TO_LARGE)
     for name, gained in over_constant.items():
         models[name] = ModelScore(
             gain_over_constant=gained,
@@ -135,7 +135,9 @@ def gain(
 ) -> Gain | None:
     """The gain of one exceedance over another; None if there is too little to score."""
     pair, blocks = {"ours": ours, BASELINE: theirs}, _Blocks(starts_us, hours)
-    return _gains(pair, _classes(largest, mc), blocks, LARGE if large else 0)[1].get("ours")
+    return _gains(pair, _classes(largest, mc), blocks, STEPS_TO_LARGE if large else 0)[1].get(
+        "ours"
+    )
 
 
 def mean_gain(times_us: Ints, differences: Floats, hours: int = 1) -> Gain | None:

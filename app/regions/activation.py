@@ -100,8 +100,8 @@ def roll_back(service: Service, name: str) -> None:
         present = registry.find(service, name)
         if present.fallback is None:
             raise Conflict(
-                f"region {name!r} has no earlier bundle to return to. `quakecast activate "
-                f"pretrained --region {name}` gives it the pretrained model."
+                f"region {name!r} has no earlier bundle to return to. Any region can take the "
+                f"installed pretrained model: `quakecast activate pretrained --region {name}`."
             )
         earlier = store.state(write.connection, present.fallback)
         store.put(

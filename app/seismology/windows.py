@@ -46,12 +46,6 @@ def thresholds_reached(magnitudes: Floats, mc: float) -> Ints:
     return np.where(np.isnan(magnitudes), 0, reached)
 
 
-def counts_reaching(magnitudes: Floats, mc: float) -> Ints:
-    """How many of the magnitudes reach each threshold."""
-    reached = thresholds_reached(magnitudes, mc)[:, None] > np.arange(len(STEPS))
-    return np.asarray(reached.sum(axis=0))
-
-
 def hourly_starts(start_us: int, end_us: int, hours: int = 1) -> Ints:
     """A start on every hour from `start_us`, for as long as its window ends by `end_us`."""
     return np.arange(start_us, end_us - hours * HOUR_US + 1, HOUR_US)

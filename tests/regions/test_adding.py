@@ -12,10 +12,14 @@ from app.feeds.providers import provider
 from app.formats.event import events_of
 from app.regions import activation, completeness, registry
 from app.seismology.area import Area
+from app.seismology.boxes import parse_area
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, to_iso
+from app.service import system_clock
 from app.track_record import issuing
-from tests.feeds.stand_ins import Emsc, quake, serving
+from tests import service as real
+from tests.feeds.stand_ins import Emsc, Usgs, quake, serving
 from tests.planted import Seismicity
+from tests.processes import wait_until
 from tests.service import NOW_US, environment, report, sqlite_only, store
 
 GREECE = Area.box(south=34, north=42, west=19, east=29)
@@ -209,3 +213,25 @@ def test_everything_works_in_a_region_that_was_never_fitted(service, client, clo
     clock.advance(2 * HOUR_US)
     assert get("forecasts?trigger=event")["forecasts"][0]["bundle"] == whole["bundle"]
     assert get("scores")["scores"][0]["windows"] == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("area", "agency", "complete_from", "mc"),
+    [("34,42,19,29", Emsc, 2.0, 2.0), ("world", Usgs, 4.0, 4.5)],
+)
+def test_a_server_goes_from_its_settings_to_a_live_forecast(
+    settings, area, agency, complete_from, mc
+):
+    now_us = system_clock()
+    process = Seismicity(parse_area(area), complete_from, 30, productivity=0.1)
+    year = events_of(process.simulate(now_us - 365 * DAY_US, now_us, np.random.default_rng(0)), "e")
+    with serving(agency(quake(e.id, e.time_us, e.magnitude, *e[2:4]) for e in year)) as server:
+        env = {"QUAKECAST_REGION": "here", "QUAKECAST_AREA": area, "QUAKECAST_FEED": server.url}
+        with real.serving(settings, "--first-bundle", "italy", env=env) as client:
+            wait_until(lambda: client.get("/v1/forecast").status_code == 200)
+            answer = forecast(client)
+            (region,) = client.get("/v1/regions").json()["regions"]
+    assert (region["name"], region["mc"], answer["data"]["status"]) == ("here", mc, "current")
+    assert region["events"] == pytest.approx(sum(event.magnitude >= mc for event in year), abs=5)
+    assert not any("full strength" in note for note in answer["data"]["notes"])

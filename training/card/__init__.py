@@ -12,7 +12,7 @@ from app.models.counting import Counting
 from app.models.evaluation import PLAIN_ETAS, Evaluation
 from app.models.forecaster import Forecaster
 from app.models.rule_text import amount
-from app.models.scoring import LARGE
+from app.models.scoring import STEPS_TO_LARGE
 from app.seismology.catalog import Catalog
 from app.seismology.indicators import BY_NAME
 from app.seismology.times import to_us
@@ -83,7 +83,7 @@ def write_card(
         plain_etas=PLAIN_ETAS,
         indicators=BY_NAME,
         amount=amount,
-        large=counting.mc + LARGE * STEP,
+        large=counting.mc + STEPS_TO_LARGE * STEP,
         mainshock=counting.mc + MAINSHOCK,
         mainshock_hours=MAINSHOCK_HOURS,
     )

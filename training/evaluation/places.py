@@ -4,7 +4,7 @@ import numpy as np
 
 from app.models.evaluation import PLAIN_ETAS, PlaceScore
 from app.models.forecaster import Forecaster
-from app.models.scoring import LARGE, MIN_ACTIVE_WINDOWS, Gain, mean_gain
+from app.models.scoring import MIN_ACTIVE_WINDOWS, STEPS_TO_LARGE, Gain, mean_gain
 from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import MAGNITUDE_TOLERANCE
 from app.seismology.grid import Grid
@@ -21,7 +21,10 @@ def place_scores(
 ) -> list[PlaceScore]:
     """For a sample of all events, and one of those from Mc + 1.5 up."""
     mc = forecaster.counting.mc
-    found = (_score(forecaster, period, grid, m, sample) for m in (mc, round(mc + LARGE * STEP, 6)))
+    found = (
+        _score(forecaster, period, grid, m, sample)
+        for m in (mc, round(mc + STEPS_TO_LARGE * STEP, 6))
+    )
     return [score for score in found if score]
 
 
