@@ -48,11 +48,15 @@ class Forecaster:
         self.counting = counting or bundle.manifest.fitted_for
         self._events = LiveCatalog()
         self._indicators: Indicators | None = None
+        self.use(bundle)
+        self.revise(added=catalog, removed=Catalog.of())
+
+    def use(self, bundle: Bundle) -> None:
+        """Change the models, and keep the events."""
         self.bundle, mc = bundle, self.counting.mc
         self.models, self.default_model = tuple(bundle.processes), bundle.manifest.default_model
         self.rules, self.tree = bundle.rules_at(mc), bundle.tree_at(mc)
         self._trackers: dict[str, Tracker] = {}
-        self.revise(added=catalog, removed=Catalog.of())
 
     def revise(self, *, added: Catalog, removed: Catalog) -> None:
         """Add and remove events. Only what they bear on is worked out again."""
