@@ -12,7 +12,7 @@ from training.rules.fitting import pretrain_rules
 from training.stretch import Stretch
 from training.tree.next_hour import pretrain_tree
 
-MINED_SHARE = 0.6  # of each catalog's time; rules get their records from the rest
+MINED_SHARE = 0.4  # of each catalog; the rest gives the records, which need more cases than mining
 
 
 def pretrain(

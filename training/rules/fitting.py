@@ -38,19 +38,20 @@ HOURLY_CLASSES: dict[MagnitudeClass, tuple[float, float | None]] = {
 GRADES = (0.03, 0.1, 0.3, 0.6, 0.85)  # the least confidence into which an hourly rule may grow
 BREAK_EVEN_LIFT = 5  # no rule grows into less than this many times the class's share
 
-# A class gets at most one rule per grade from each set of indicators. The first set makes sure
-# that a lone large event has a rule.
-SEQUENCE = (("sequence_largest_1h",), MostActive._fields)
+# A class gets at most one rule per grade from each set of indicators. The first makes sure that a
+# lone large event has a rule. The second grades the rarest hours, which two conditions would split
+# into too few cases.
+OF_ACTIVITY = (("sequence_largest_1h",), ("omori_index",), MostActive._fields)
 REGION_WIDE = ("events_1h", "events_6h", "largest_6h", "b_value", "b_positive")
 PAPER = ("days_since_mainshock", "mainshock_b_change", "mainshock_magnitude")
 ONE_REGION: Sources = {
-    "next_hour": (*SEQUENCE, REGION_WIDE),
+    "next_hour": (*OF_ACTIVITY, REGION_WIDE),
     "next_event": (PAPER,),
     "descriptive": (PAPER,),
 }
 # Without those that depend on how large or busy a region is.
 ANY_REGION: Sources = {
-    "next_hour": SEQUENCE,
+    "next_hour": OF_ACTIVITY,
     "next_event": (PAPER[1:],),
     "descriptive": (PAPER[1:],),
 }
@@ -72,6 +73,7 @@ _ROUND_VALUES = {
     "hours": np.array([1.0, 2, 3, 6, 12, 24, 48]),
     "days": _ONE_TWO_FIVE,
 }
+_ROUND_INDEX = np.r_[0.1, 0.2, np.arange(0.5, 8, 0.5)]
 _ROUND_B = np.arange(-20, 21) / 10
 _ROUND_B_CHANGE = np.r_[-10:11, -20, -15, 15, 20] / 100
 
@@ -185,7 +187,8 @@ def _candidates(name: str, class_values: Floats) -> Floats:
     A `next_hour` interval is always open toward more activity, so that its rule still fires
     beyond anything that it was mined on.
     """
-    ends = _ROUND_VALUES.get(BY_NAME[name].unit, _ROUND_B_CHANGE if name in PAPER else _ROUND_B)
+    unitless = {"omori_index": _ROUND_INDEX, "mainshock_b_change": _ROUND_B_CHANGE}
+    ends = _ROUND_VALUES.get(BY_NAME[name].unit, unitless.get(name, _ROUND_B))
     known = class_values[~np.isnan(class_values)]
     lows = np.sort(ends[ends <= known.max(initial=-np.inf)])[::-1]
     highs = np.sort(ends[ends >= known.min(initial=np.inf)])
