@@ -74,7 +74,7 @@ def _event_counts(evaluation: Evaluation) -> Table:
     for row in zip(*evaluation.event_counts.values(), strict=True):
         for name, count in zip(evaluation.event_counts, row, strict=True):
             totals = f"{count.expected:,.1f}", f"{count.observed:,}"
-            ranges = f"{count.range_held:.1%}", f"{count.interval_score:.2f}"
+            ranges = f"{count.range_held:.2%}", f"{count.interval_score:.3f}"
             drawn.add_row(f"M{count.magnitude}+ {name}", *totals, *ranges)
     return drawn
 

@@ -28,16 +28,30 @@ def count_scores(
         return {}
     magnitudes = (forecaster.counting.mc + STEP * THRESHOLDS).round(6)
     observed = _observed(forecaster.catalog, starts_us, hours, magnitudes)
-    picks = np.sort(np.random.default_rng(0).permutation(len(starts_us))[:sample])
+    # A range can fail only in the few windows with events, so each size of them is sampled alike.
+    strata, rng = np.count_nonzero(observed, axis=1), np.random.default_rng(0)
+    members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
+    drawn = [rng.permutation(rows)[: sample // len(members)] for rows in members]
+    picks, shares = np.concatenate(drawn), [len(rows) / len(strata) for rows in members]
     windows = [Window(start_us, hours) for start_us in starts_us[picks].tolist()]
 
     def scored(totals: Floats, ranges: Floats) -> list[CountScore]:
         """`ranges` is `(picks, magnitudes, 2)`."""
         scores = []
         for k, magnitude in enumerate(magnitudes):
-            low, high = ranges[:, k].T
-            sampled = count_score(totals[[k]], low, high, observed[picks, k], magnitude=magnitude)
-            scores.append(sampled.model_copy(update={"observed": int(observed[:, k].sum())}))
+            (low, high), came = ranges[:, k].T, observed[picks, k]
+            parts = [
+                count_score(totals, low[rows], high[rows], came[rows], magnitude=magnitude)
+                for rows in (strata[picks] == stratum for stratum in np.unique(strata))
+            ]
+            score = CountScore(
+                magnitude=magnitude,
+                expected=totals[k],
+                observed=int(observed[:, k].sum()),
+                range_held=np.dot(shares, [part.range_held for part in parts]),
+                interval_score=np.dot(shares, [part.interval_score for part in parts]),
+            )
+            scores.append(score)
         return scores
 
     found = {}

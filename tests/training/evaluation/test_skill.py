@@ -32,6 +32,9 @@ def test_on_a_planted_etas_the_plain_one_is_calibrated_and_beats_constants_in_ti
     assert (margin.gain.value, margin.ratio) == pytest.approx(
         (gains[0] - gains[1], gains[0] / gains[1])
     )
+    # The constant's range for M3.5 is from 0 to 0, and fails in just the hours that had one.
+    failed = evaluation.scores.models["lstm"].counts[4].observed / evaluation.scores.windows
+    assert evaluation.event_counts["constant"][2].range_held == pytest.approx(1 - failed)
     place = evaluation.places[0]
     assert min(gain.value for gain in place.over_even_map.values()) > 0.3
     difference = place.over_even_map["lstm"].value - place.over_even_map["plain_etas"].value
