@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from app.forecasts.outlook import MAX_HOURS, RADII_KM, circle_of
 from app.models.rules import Rule, Statement
 from app.seismology.area import Circle
 
@@ -16,10 +17,10 @@ class Condition(BaseModel, extra="forbid", allow_inf_nan=False, frozen=True):
 
     magnitude: float | None = Field(None, le=10, description="P(M >= this)...")
     probability: float | None = Field(None, gt=0, lt=1, description="...rises above this.")
-    hours: int | None = Field(None, ge=1, le=8760, description="The window. Default: 1.")
+    hours: int | None = Field(None, ge=1, le=MAX_HOURS, description="The window. Default: 1.")
     latitude: float | None = Field(None, ge=-90, le=90, description="Default: the whole region.")
-    longitude: float | None = Field(None, ge=-180, le=360)
-    radius_km: float | None = Field(None, gt=0, le=20_000)
+    longitude: float | None = Field(None, ge=-180, le=180)
+    radius_km: float | None = Field(None, ge=RADII_KM[0], le=RADII_KM[1])
     rule: str | None = Field(
         None,
         description="A rule's id; or `small`, `medium`, `large` or `any` for any such "
@@ -40,9 +41,7 @@ class Condition(BaseModel, extra="forbid", allow_inf_nan=False, frozen=True):
     @property
     def question(self) -> tuple[int, Circle | None]:
         """The hours and the circle of the forecast that it watches."""
-        if self.latitude is None or self.longitude is None or self.radius_km is None:
-            return self.hours or 1, None
-        return self.hours or 1, Circle(self.latitude, self.longitude, self.radius_km)
+        return self.hours or 1, circle_of(self.latitude, self.longitude, self.radius_km)
 
     def names(self, rule: Rule, subscribed: Mapping[str, Any] | None) -> bool:
         """An id stands for the rule that had it on subscribing, whatever its id is now."""

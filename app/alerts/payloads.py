@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_seri
 
 from app.alerts.conditions import Condition
 from app.alerts.crossings import Reason
-from app.forecasts.answers import ForecastAnswer
+from app.forecasts.schemas import ForecastAnswer, Quake
 from app.track_record import grounds
 
 
@@ -32,7 +32,7 @@ class Report(Subject):
 class Alert(Report):
     reason: Reason
     previous_probability: float | None = Field(description="What an escalation has risen from.")
-    event: dict[str, str] | None = Field(
+    event: Quake | None = Field(
         description="The earthquake behind the alert, with the path of its `advisory`. Null if "
         "only the passing of time brought it about."
     )

@@ -18,7 +18,6 @@ from app.alerts.store import Delivery, Subscription
 from app.jobs import each_apart
 from app.regions import registry
 from app.seismology.area import Circle
-from app.seismology.catalog import MAGNITUDE_TOLERANCE
 from app.seismology.times import SECOND_US, to_datetime
 from app.service import Service
 from app.track_record.grounds import Change, Changes
@@ -26,7 +25,7 @@ from app.track_record.grounds import Change, Changes
 # With no news, a forecast other than the region's next hour is looked at again after this long.
 REVIEW_US = 30 * SECOND_US
 REVIEWS_AT_ONCE = 20
-STORED_AT_ONCE = 50  # so that the first alerts of many need not wait for the last
+STORED_AT_ONCE = 20  # so that the first alerts of many need not wait for the last
 
 _condition = lru_cache(subscriptions.MAX_SUBSCRIPTIONS)(Condition.model_validate_json)
 _state = lru_cache(2 * subscriptions.MAX_SUBSCRIPTIONS)(State.model_validate_json)
@@ -47,9 +46,10 @@ class _Watch:
     cause: Cause
     retracted: dict[Told, Change]
 
-    @property
-    def has_news(self) -> bool:
-        return self.cause is not Cause.TIME or bool(self.retracted) or not self.state.changed_us
+    def has_news(self, now: Situation) -> bool:
+        is_new = self.state.changed_us is None
+        is_shaken = bool(self.retracted) or now.large_news(None, self.since) is not None
+        return self.cause is not Cause.TIME or is_new or is_shaken
 
 
 class _Update(NamedTuple):
@@ -72,12 +72,12 @@ def _watch_region(service: Service, name: str, stored: list[Subscription]) -> No
     watches.sort(key=lambda each: each.cause is not Cause.RECENT_EVENT)
     due, updates = _due_for_review(service, now, watches), []
     for each in watches:
-        is_due = each.has_news or each.condition.question in due
+        is_due = each.has_news(now) or each.condition.question in due
         update = _judged(service, now, each) if is_due else _Update(each, each.state)
         is_same = update.state == _state(each.stored.state) and update.state.changed_us
         if not is_same or now.dealt_with(each.since) != each.stored.version:
             updates.append(update)
-        if len(updates) == STORED_AT_ONCE and any(update.messages for update in updates):
+        if len(updates) >= STORED_AT_ONCE and any(update.messages for update in updates):
             _store(service, now, updates)
             updates.clear()
     _store(service, now, updates)
@@ -143,7 +143,7 @@ def _judged(service: Service, now: Situation, watch: _Watch) -> _Update:
             **report,
             reason=reason,
             previous_probability=watch.state.crossing.told if is_rise else None,
-            event=None,
+            event=next(iter(behind), None),
         )
         messages.append(deliveries.new(stored, AlertMessage(timestamp=timestamp, data=alert)))
         told = Told(
@@ -151,7 +151,7 @@ def _judged(service: Service, now: Situation, watch: _Watch) -> _Update:
             at_us=now.now_us,
             probability=reading.probability,
             magnitude=reading.magnitude,
-            event_ids=tuple(each.stored.id for each in behind),
+            event_ids=tuple(each.id for each in behind),
             version=now.version,
         )
         state = state.telling(told)
@@ -168,14 +168,14 @@ def _reading(now: Situation, watch: _Watch) -> Reading:
     else:
         probability = now.probability(condition.magnitude, hours, circle)
         holds, level = probability > condition.probability, condition.probability
-    new = [each.magnitude for each in now.near(circle, watch.since)[:1]]
+    behind = now.behind(hours, circle) if holds else []
     return Reading(
         holds=holds,
         probability=probability,
         level=level,
-        cause=watch.cause,
-        magnitude=next((each.magnitude for each in now.behind(hours, circle)), None),
-        new_magnitude=new[0] if new and new[0] >= now.large - MAGNITUDE_TOLERANCE else None,
+        cause=Cause.HISTORY if watch.cause is Cause.TIME and now.is_stale else watch.cause,
+        magnitude=behind[0].magnitude if behind else None,
+        new_magnitude=now.large_news(circle, watch.since),
     )
 
 

@@ -8,10 +8,13 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 
 from app.errors import Unavailable
 from app.feeds import following
+from app.forecasts.outlook import outlook
 from app.operations.totals import totals
-from app.regions import overview
+from app.regions import overview, registry
 from app.seismology.times import SECOND_US, to_us
 from app.service import Service
+
+FORECAST_HOURS = (1, 24, 168)
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,26 @@ def _metrics(service: Service) -> list[Metric]:
             ([f.region, f.name, (now_us - to_us(f.read_until)) / SECOND_US] for f in followed),
         ),
         _gauge("alerts_waiting", "Webhooks still to deliver.", [], [[counted.waiting_deliveries]]),
+        *_chances(service),
+    ]
+
+
+def _chances(service: Service) -> list[Metric]:
+    """The present forecast of each region, for Mc and each whole magnitude."""
+    chances, ratios = [], []
+    for name in registry.ready(service):
+        present = outlook(service, name)
+        magnitudes = [m for m in present.magnitudes if m == present.region.mc or m.is_integer()]
+        for hours in FORECAST_HOURS:
+            forecast = present.forecast(hours)
+            values = forecast.probabilities(magnitudes), forecast.times_normal(magnitudes)
+            for magnitude, chance, ratio in zip(magnitudes, *values, strict=True):
+                chances.append([name, str(hours), f"{magnitude:g}", chance])
+                ratios.append([name, str(hours), f"{magnitude:g}", ratio])
+    labels = ["region", "hours", "magnitude"]
+    return [
+        _gauge("forecast_probability", "Of an event of that magnitude or more.", labels, chances),
+        _gauge("forecast_times_normal", "Their expected number over normal.", labels, ratios),
     ]
 
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
+from app.alerts import routes as alert_routes
 from app.http import access
 from app.http.batching import Batcher
 from app.http.dependencies import Served
@@ -54,6 +55,7 @@ def install(app: FastAPI, settings: Settings) -> None:
     app.add_middleware(Limits)
     app.add_middleware(access.Access, app.state.keys, settings.private_reads)
     app.middleware_stack = Monitoring(app.build_middleware_stack())  # so that it sees 500s too
+    app.webhooks.include_router(alert_routes.calls)
     undescribed = app.openapi
 
     def openapi() -> dict[str, Any]:

@@ -70,12 +70,15 @@ class Playback:
             sender.join()  # else the hurrying clock would take the call for a lost one
 
     def _receive(self, now_us: int) -> None:
-        self._clock.now_us, due = now_us, self._before(now_us)
+        """Events arrive as the last of them strikes, so that they show no delay in reporting."""
+        due = self._before(now_us)
         while self._stored < due:
             part = self._events[self._stored : min(due, self._stored + EVENTS_AT_ONCE)]
+            self._clock.now_us = max(self._clock(), part[-1].time_us + 1)
             with self.service.database.write(only_events=True) as write:
                 ingestion.ingest(write, part)
             self._stored += len(part)
+        self._clock.now_us = now_us
 
     def _before(self, time_us: int) -> int:
         return bisect_left(self._events, time_us, key=lambda event: event.time_us)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from app.forecasts.answers import ForecastAnswer
+from app.forecasts.schemas import ForecastAnswer
 from app.seismology.windows import STEPS, thresholds
 from app.track_record import store
 from app.track_record.store import Figures
@@ -36,6 +36,7 @@ def packed(answers: Sequence[ForecastAnswer], mc: float) -> bytes:
         for step, magnitude in enumerate(thresholds(mc).tolist()):
             if row := rows.get(magnitude):
                 own["probability"][step] = row.probability
+                own["expected"][step], own["range"][step] = row.expected, row.range
     return numbers.tobytes()
 
 

@@ -196,7 +196,7 @@ def _history(
             region = held.enter_context(region_cache.view(service, name, known_us))
         if region and region.counting == counting:
             rows = region.forecaster.indicators.mainshocks.rows
-            yield _History(region.catalog, Coverage.of(region.catalog, counting.mc), rows)
+            yield _History(region.catalog, region.forecaster.coverage, rows)
             return
     with service.database.read() as connection:
         version = event_store.version_at(connection, 2**62 if known_us is None else known_us)

@@ -7,15 +7,18 @@ import math
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
+from app.models.process import Forecast
 from app.models.scoring import BASELINE, Gain, mean_gain
-from app.seismology.area import Area
-from app.seismology.arrays import Floats
+from app.seismology.area import Area, Circle
+from app.seismology.arrays import Flags, Floats
 from app.seismology.catalog import Catalog
+from app.seismology.distances import KM_PER_DEGREE
 from app.seismology.grid import Grid
 from app.service import Service
 from app.track_record import outcomes, store
@@ -23,6 +26,7 @@ from app.track_record.outcomes import Followed
 
 TRIGGERS = ("daily", "advisory")  # of the records that keep their maps
 LOG_STEP = 0.1
+MOST_CELLS = 50_000
 MAPS_AT_ONCE = 100
 
 _GRID = struct.Struct("<3d2i")  # cell_degrees, west, south, rows, columns
@@ -38,10 +42,23 @@ class PlaceScore(BaseModel):
     gain_over_etas: Gain | None
 
 
-def packed(grid: Grid, maps: Sequence[Floats]) -> bytes:
-    """Give each model's expected counts in the record's order, and then the background's."""
-    counts = np.array(maps)
-    shares = counts / np.maximum(counts.sum(axis=(1, 2), keepdims=True), 1e-300)
+def packed(forecasts: Sequence[Forecast], circle: Circle | None) -> bytes:
+    """The map of each of these forecasts for a whole region, and then the first's background.
+
+    For a circle, only the cells that it touches are kept. A whole region's may be coarser.
+    """
+    grid = Grid.over(forecasts[0].area)
+    if circle is None:
+        coarser = math.ceil(math.sqrt(grid.rows * grid.columns / MOST_CELLS))
+        grid = Grid.over(grid.area, round(coarser * grid.cell_degrees, 9))
+    maps = [forecast.map(grid, [forecast.mc])[0] for forecast in forecasts]
+    counts = np.array([*maps, forecasts[0].background_map(grid)])
+    if circle:
+        is_touched = _touched(grid, circle)
+        first, last = np.flatnonzero(is_touched.any(axis=1))[[0, -1]].tolist()
+        counts = (counts * is_touched)[:, first : last + 1]
+        grid = replace(grid, south=grid.edges[0][first], rows=last + 1 - first)
+    shares = counts / counts.sum(axis=(1, 2), keepdims=True)
     steps = np.log(np.maximum(shares, math.exp(-255 * LOG_STEP))) / -LOG_STEP
     head = _GRID.pack(grid.cell_degrees, grid.west, grid.south, grid.rows, grid.columns)
     return head + zlib.compress(steps.round().astype(np.uint8).tobytes())
@@ -73,6 +90,14 @@ def score(service: Service, records: pl.DataFrame, followed: Followed) -> PlaceS
     )
 
 
+def _touched(grid: Grid, circle: Circle) -> Flags:
+    """Whether each cell's centre is within half a cell's diagonal of the circle."""
+    centres = (edges[:-1] + grid.cell_degrees / 2 for edges in grid.edges)
+    latitude, longitude = np.meshgrid(*centres, indexing="ij")
+    wider = replace(circle, radius_km=circle.radius_km + grid.cell_degrees * KM_PER_DEGREE / 2**0.5)
+    return wider.contains(latitude.ravel(), longitude.ravel()).reshape(latitude.shape)
+
+
 def _gains(service: Service, records: pl.DataFrame, followed: Followed) -> Iterator[Floats]:
     """For each record, `(3, events)`: its start, and the gains over the background and ETAS."""
     active = records.filter(followed.outcomes["counts"][records["row"].to_numpy(), 0] > 0)
@@ -82,8 +107,6 @@ def _gains(service: Service, records: pl.DataFrame, followed: Followed) -> Itera
         keys = part.select("row", "sequence", "start_us", "hours", "models").iter_rows()
         for key, circle in zip(keys, outcomes.circles(part), strict=True):
             row, sequence, start_us, hours, models = key
-            if sequence not in maps:
-                continue
             events, area = followed.events(row, start_us, hours, circle), followed.area(row)
             *logs, background = log_shares(maps[sequence], area, events)
             etas = dict(zip(models.split(), logs, strict=True)).get(BASELINE, np.nan)

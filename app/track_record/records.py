@@ -7,7 +7,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
-from app.forecasts.answers import Chance, ForecastAnswer, Magnitudes
+from app.advisories.schemas import Advisory
+from app.forecasts.schemas import Chance, ForecastAnswer, Magnitudes
 from app.seismology.times import to_datetime
 from app.track_record import store
 from app.track_record.grounds import Change, Changes, Reason
@@ -41,8 +42,9 @@ class Record(ForecastAnswer):
     event: str | None = Field(description="The id of the event that it was issued for.")
     corrects: list[int] = Field(description="The records that a correction replaces.")
     features: dict[str, float | None]
-    network_inputs: dict[str, float]
+    network_inputs: dict[str, float] = Field({}, description="Only version 0.1.0 had any.")
     outputs: dict[str, Output] = Field(description="Of each model that gives probabilities.")
+    advisory: Advisory | None = Field(description="The whole one, of which this is a window.")
 
 
 class MarkedRecord(Record):

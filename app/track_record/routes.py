@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
+from app.forecasts.outlook import MAX_HOURS
 from app.http.caching import CachedRoute
 from app.http.dependencies import Cursor, End, KnownAt, Limit, RegionName, Served, Start, Time, us
 from app.http.paging import DEFAULT_PAGE
@@ -34,7 +35,9 @@ def _selection(
         Trigger | Literal["all"] | None,
         Query(description="With neither this nor `hours`: the records for a region's next hour."),
     ] = None,
-    hours: Annotated[int | None, Query(ge=1, le=8760, description="The window's length.")] = None,
+    hours: Annotated[
+        int | None, Query(ge=1, le=MAX_HOURS, description="The window's length.")
+    ] = None,
     order: Literal["oldest", "newest"] = "oldest",
 ) -> Selection:
     selection = forecast_log.select(service, region, us(start), us(end), trigger, hours)

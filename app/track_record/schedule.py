@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from app.advisories import zone
+from app.advisories.advising import HORIZONS
 from app.events import arrivals
 from app.forecasts import region_cache
 from app.regions.record import RegionRecord
 from app.seismology.area import Circle
-from app.seismology.catalog import MAGNITUDE_TOLERANCE
+from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, rounded_up
 from app.service import Service
 from app.track_record import records, store
@@ -20,6 +22,9 @@ from app.track_record.store import Selection
 GRACE_US = 2 * MINUTE_US  # after this, an hour's forecast stays missing
 DAILY_GRACE_US = 10 * MINUTE_US
 DAILY_HOURS = (24, 168)
+ADVISORY_AGES_US = (0, HOUR_US, DAY_US, 7 * DAY_US, 30 * DAY_US)
+ADVISED_US = 31 * DAY_US  # an older event gets no advisory, and keeps no other from having one
+LESSER_BY = 1.0  # an aftershock this far below its mainshock gets no advisory of its own
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,10 @@ class Due:
     circle: Circle | None = None
     event_ids: Sequence[str] = ()  # that it rests on; it is issued for the first
     corrects: Sequence[int] = ()
+
+
+class _Advised(dict[str, object]):
+    """By region, its state and its large events when no advisory was last found to be owed."""
 
 
 def next_hour(service: Service, region: RegionRecord) -> Iterator[Due]:
@@ -59,6 +68,40 @@ def daily(service: Service, region: RegionRecord) -> Iterator[Due]:
     now_us = service.clock()
     if _is_owed(service, region, "daily", now_us, DAY_US, DAILY_GRACE_US):
         yield Due("daily", DAILY_HOURS, now_us // DAY_US * DAY_US)
+
+
+def advisories(service: Service, region: RegionRecord) -> Iterator[Due]:
+    """For each large event that has none since it reached its last age, or only a wrong one."""
+    now_us, advised = service.clock(), service.state(_Advised)
+    until_us = rounded_up(now_us + 1, SECOND_US)
+    candidates = _candidates(service, region, now_us - 2 * ADVISED_US, until_us)
+    aged_us = {
+        event.sequence: max(
+            event.time_us + age for age in ADVISORY_AGES_US if event.time_us + age < until_us
+        )
+        for event in candidates
+    }
+    if advised.get(region.name) == (region.sequence, aged_us):
+        return
+    large = _large(service, region, candidates)
+    selection = Selection(region.name, now_us - ADVISED_US, until_us + 1, ["advisory"], 1)
+    with service.database.read() as connection:
+        wrong = records.changes(connection, selection)
+        issued_us = {
+            row.event_id: row.start_us
+            for row in store.page(connection, selection)
+            if row[:3] not in wrong
+        }
+    owed = [
+        event.id
+        for event in _leading(large)
+        if now_us - event.time_us < ADVISED_US
+        and (event.id not in issued_us or issued_us[event.id] <= aged_us[event.sequence])
+    ]
+    if not owed:
+        advised[region.name] = region.sequence, aged_us
+    for event_id in owed:
+        yield Due("advisory", list(HORIZONS.values()), event_ids=[event_id])
 
 
 def corrections(service: Service, region: RegionRecord) -> Iterator[Due]:
@@ -105,3 +148,15 @@ def _large(service: Service, region: RegionRecord, events: list[Any]) -> list[tu
         sized = zip(events, viewed.intake.magnitudes(events).tolist(), strict=True)
     lowest = large_magnitude(region.mc) - MAGNITUDE_TOLERANCE
     return sorted((pair for pair in sized if pair[1] >= lowest), key=lambda pair: -pair[1])
+
+
+def _leading(large: list[tuple[Any, float]]) -> Iterator[Any]:
+    """The events whose sequence no larger one has taken over, and that are no lesser aftershock."""
+    rows = [(e.time_us, e.latitude, e.longitude, 0, magnitude) for e, magnitude in large]
+    catalog = Catalog.of(*zip(*rows, strict=True))
+    for (event, magnitude), row in zip(large, rows, strict=True):
+        own, later = Catalog.of(*([value] for value in row)), catalog.between(event.time_us, None)
+        earlier = catalog.between(event.time_us - ADVISED_US, None).reaching(magnitude + LESSER_BY)
+        circle = Circle(event.latitude, event.longitude, zone.reach_km(magnitude))
+        if not (len(zone.predecessor(own, earlier)) or len(zone.successor(own, later, circle))):
+            yield event

@@ -1,13 +1,18 @@
 """Alerts that follow a sequence as it grows, and those that must be taken back."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
+from app.formats.event import events_of
+from app.formats.reader import read_catalog
 from app.regions import activation
-from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
-from tests.alerts.watching import listed, received, told, work
-from tests.service import report, sqlite_only, variant
+from app.seismology.area import Area
+from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, YEAR_US, to_us
+from tests.alerts.watching import LIKELY, listed, received, told, work
+from tests.service import report, sqlite_only, store, variant
 
 
 @pytest.fixture
@@ -175,3 +180,112 @@ def test_an_event_that_arrives_while_the_clock_is_ahead_still_alerts(
     clock.advance(2 * SECOND_US - DAY_US)
     work(italy)
     assert len(receiver.calls) == 1
+
+
+def test_an_alert_names_its_event_and_links_the_advisory(client, receiver, subscribe, post):
+    subscribe()
+    post("small", 2.0)
+    post("main", 6.0)
+    (event,) = [each["data"]["event"] for each in received(receiver)]
+    assert client.get(f"/{event['advisory']}").json()["event"] == event
+    assert event["id"] == "main"
+
+
+@sqlite_only
+def test_a_circle_and_a_window_have_their_own_alert(client, subscribe, post):
+    place = {"hours": 24, "latitude": 42.7, "longitude": 13.2, "radius_km": 30}
+    level = {"magnitude": 5.0, "probability": 0.05}
+    near, far = (
+        subscribe(level | place),
+        subscribe(level | place | {"latitude": 38.2, "longitude": 15.6}),
+    )
+    post("main", 6.3)
+    assert (told(client, near), told(client, far)) == (["crossing"], [])
+    data = listed(client, near)[0]["payload"]["data"]
+    assert data["condition"] == level | place
+    assert data["forecast"] == client.get("/v1/forecast", params=place).json()
+    assert data["probability"] == pytest.approx(data["forecast"]["probabilities"][7]["probability"])
+
+
+@sqlite_only
+def test_a_pretrained_region_alerts_and_one_without_an_mc_stops_nothing(
+    italy, client, subscribe, post
+):
+    activation.add(italy, "a-waiting", Area.box(south=0, north=1, west=0, east=1))
+    activation.add(italy, "centre", Area.box(south=40, north=45, west=10, east=16), 2.0)
+    waiting = subscribe(region="a-waiting")
+    alerted = [subscribe(condition, "centre") for condition in (LIKELY, {"rule": "any"})]
+    post("main", 6.0)
+    assert [told(client, each) for each in alerted] == [["crossing"]] * 2
+    assert (
+        "waiting for events" in client.get(f"/v1/subscriptions/{waiting['id']}").json()["problem"]
+    )
+
+
+@sqlite_only
+def test_the_docs_describe_the_deliveries_as_they_are_sent(client, receiver, subscribe, post):
+    subscribe()
+    post("typo", 9.9)
+    client.delete("/v1/events/typo")
+    post("small", 2.0)
+    described = client.get("/openapi.json").json()
+    assert len(receiver.calls) == 2
+    for call, payload in zip(receiver.calls, received(receiver), strict=True):
+        operation = described["webhooks"][payload["type"]]["post"]
+        assert all(call.headers[each["name"]] for each in operation["parameters"])
+        schema = operation["requestBody"]["content"]["application/json"]["schema"]
+        for member in "data", None:
+            properties = described["components"]["schemas"][schema["$ref"].split("/")[-1]][
+                "properties"
+            ]
+            schema = properties.get(member)
+        assert set(properties) == set(payload["data"])
+
+
+@sqlite_only
+def test_the_metrics_hold_the_regions_chances(client, post):
+    post("main", 6.0)
+    families = text_string_to_metric_families(client.get("/metrics").text)
+    labels = {"region": "italy", "hours": "24", "magnitude": "5"}
+    found = {s.name: s.value for f in families for s in f.samples if s.labels == labels}
+    row = client.get("/v1/forecast?hours=24").json()["probabilities"][7]
+    assert found == {
+        f"quakecast_forecast_{name}": pytest.approx(row[name], rel=0.01)
+        for name in ("probability", "times_normal")
+    }
+
+
+@pytest.mark.slow
+@sqlite_only
+def test_central_italy_in_october_2016_is_told_once_for_each_mainshock(
+    real_data, service, client, clock, bundle, receiver
+):
+    start_us, end_us = (to_us(datetime(2016, 10, day, tzinfo=UTC)) for day in (26, 31))
+    events = events_of(
+        read_catalog([real_data / "catalogs/italy.csv.gz"]).between(start_us - YEAR_US, end_us)
+    )
+    clock.now_us = start_us
+    activation.activate(service, "italy", bundle)
+    store(service, [event for event in events if event.time_us < start_us])
+    service.settings.webhook_allow = ["127.0.0.1"]
+    request = {"condition": {"magnitude": 4, "probability": 0.1}, "url": receiver.url}
+    client.post("/v1/subscriptions", json=request).raise_for_status()
+    work(service)
+    waiting = []
+    for event in (event for event in events if event.time_us >= start_us):
+        waiting.append(event)
+        if event.magnitude >= 3:
+            clock.now_us = event.time_us + SECOND_US
+            store(service, waiting)
+            waiting = []
+            work(service)
+    alerts = [each["data"] for each in received(receiver)]
+    mainshocks = [
+        e.id for e in events if e.time_us >= start_us and e.magnitude > 5.3 and e.latitude > 42
+    ]
+    assert len(mainshocks) == 3
+    named = [each["event"]["id"] for each in alerts]
+    assert [named.count(each) for each in mainshocks] == [1, 1, 1]
+    assert all(
+        each["reason"] == "crossing" for each in alerts if each["event"]["id"] not in mainshocks
+    )

@@ -9,7 +9,7 @@ from app.regions import activation
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, to_iso
 from app.service import open_service
 from app.track_record import forecast_log, schedule
-from app.track_record.issuing import issue_due
+from app.track_record.issuing import issue_due, issue_next_hour
 from tests.service import NOW_US, report, sqlite_only, store, variant
 from tests.track_record.reading import board, records
 
@@ -17,7 +17,7 @@ from tests.track_record.reading import board, records
 def test_each_hour_gets_one_record_and_missed_hours_stay_missing(italy, client, clock):
     for minutes in 0, 1, 30, 60.5, 190, 240:
         clock.now_us = NOW_US + int(minutes * MINUTE_US)
-        issue_due(italy)
+        issue_next_hour(italy)
     assert [r["start"] for r in records(client)] == [
         to_iso(NOW_US + h * HOUR_US) for h in (0, 1, 4)
     ]
@@ -43,19 +43,19 @@ def test_the_day_and_the_week_go_on_record_at_midnight(italy, client, clock):
 
 def test_records_return_to_normal_after_a_clock_that_ran_a_day_ahead(italy, client, clock):
     clock.now_us = NOW_US + DAY_US
-    issue_due(italy)
+    issue_next_hour(italy)
     clock.now_us = NOW_US + 2 * SECOND_US
     client.post("/v1/events", json=report(magnitude=6.0))
     for hours in 0, 1:
         clock.advance(hours * HOUR_US)
-        issue_due(italy)
+        issue_next_hour(italy)
     issued = records(client)
     assert [record["trigger"] for record in issued] == ["hourly", "event", "hourly"]
     assert all(record["issued_at"].startswith("2025-03-01") for record in issued)
 
     for hours in 23, 24:  # the hour that was issued early is issued again, and counts once
         clock.now_us = NOW_US + hours * HOUR_US
-        issue_due(italy)
+        issue_next_hour(italy)
     assert records(client)[-1]["issued_at"] >= records(client)[-1]["start"][:19]
     found = board(client)
     assert found["windows"] + sum(found["left_out"].values()) == 4 == len(records(client)) - 2
@@ -65,7 +65,7 @@ def test_records_return_to_normal_after_a_clock_that_ran_a_day_ahead(italy, clie
 def test_a_fast_standby_does_not_cost_the_hourly_record(italy, client, clock, settings):
     with open_service(settings, lambda: clock() + 3 * MINUTE_US) as standby:
         store(standby, [])
-    issue_due(italy)
+    issue_next_hour(italy)
     assert [record["start"] for record in records(client)] == [to_iso(NOW_US)]
 
 
@@ -85,7 +85,7 @@ def test_a_region_that_fails_stops_no_other(italy, client, bundle, monkeypatch):
 
 def test_processes_that_issue_at_once_store_one_record(italy, client, settings, clock):
     with open_service(settings, clock) as other, ThreadPoolExecutor(4) as pool:
-        list(pool.map(issue_due, [italy, other] * 2))
+        list(pool.map(issue_next_hour, [italy, other] * 2))
     assert len(records(client)) == 1
 
 
@@ -106,14 +106,14 @@ def test_only_a_recent_large_earthquake_in_the_area_is_followed_by_a_record(
     client.post("/v1/events", json=report(**changes))
     for _ in range(3):
         clock.advance(SECOND_US)
-        issue_due(italy)
+        issue_next_hour(italy)
     assert len(records(client, trigger="event")) == issued
 
 
 def test_a_revision_up_to_a_large_magnitude_is_followed_by_a_record(italy, client, clock):
     for magnitude in 3.0, 4.5, 5.5:
         client.post("/v1/events", json=report(id="a", magnitude=magnitude))
-        issue_due(italy)
+        issue_next_hour(italy)
         clock.advance(SECOND_US)
     assert [r["features"]["largest_1h"] for r in records(client, trigger="event")] == [4.5, 5.5]
 
@@ -122,7 +122,7 @@ def test_a_revision_up_to_a_large_magnitude_is_followed_by_a_record(italy, clien
 def test_an_event_from_a_fast_clock_gets_its_record_once_its_time_has_come(italy, client, clock):
     client.post("/v1/events", json=report(minutes_ago=-1, magnitude=5.0))
     for _ in range(3):
-        issue_due(italy)
+        issue_next_hour(italy)
         clock.advance(40 * SECOND_US)
     assert [r["features"]["largest_1h"] for r in records(client, trigger="event")] == [5.0]
 
@@ -131,7 +131,7 @@ def test_records_stay_and_known_at_reproduces_them_whatever_comes_later(
     italy, client, clock, bundle
 ):
     client.post("/v1/events", json=report(id="main", magnitude=5.8))
-    issue_due(italy)
+    issue_next_hour(italy)
     issued = records(client)
 
     client.post("/v1/events", json=[report(id="main", magnitude=6.4), report(minutes_ago=9)])
@@ -147,10 +147,7 @@ def test_records_stay_and_known_at_reproduces_them_whatever_comes_later(
         assert record["rules"]
         assert again == {key: record[key] for key in again}
         seen = client.get("/v1/features", params=query).json()
-        assert (seen["features"], seen["network_inputs"]) == (
-            record["features"],
-            record["network_inputs"],
-        )
+        assert seen["features"] == record["features"]
         for model, output in record["outputs"].items():
             again = client.get("/v1/forecast", params=query | {"model": model}).json()
             assert output == {key: again[key] for key in output}
@@ -162,7 +159,7 @@ def test_records_issued_amid_writes_are_reproduced(italy, client, clock):
         for number in range(8):
             client.post("/v1/events", json=report(id=f"{sender}", magnitude=4 + number / 4))
             clock.advance(SECOND_US)
-            issue_due(italy)
+            issue_next_hour(italy)
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(send, range(3)))
@@ -177,7 +174,7 @@ def test_records_issued_amid_writes_are_reproduced(italy, client, clock):
 def test_pages_hold_every_record_once(italy, client, clock, bundle, order):
     activation.activate(italy, "twin", bundle)
     for _ in range(4):
-        issue_due(italy)
+        issue_next_hour(italy)
         clock.advance(HOUR_US)
     paged, query = [], {"limit": 3, "order": order, "cursor": ""}
     while query["cursor"] is not None:
@@ -213,7 +210,7 @@ def test_an_empty_log_answers_with_nothing_in_it(italy, client):
 
 
 def test_a_removed_region_keeps_its_records_and_scores(italy, client, clock):
-    issue_due(italy)
+    issue_next_hour(italy)
     clock.advance(HOUR_US)
     activation.remove(italy, "italy")
     assert len(records(client, region="italy")) == 1

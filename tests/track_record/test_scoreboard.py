@@ -4,7 +4,7 @@ from app.forecasts import region_cache
 from app.regions import activation
 from app.seismology.area import Area
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, to_iso
-from app.track_record.issuing import issue_due
+from app.track_record.issuing import issue_next_hour
 from tests.service import NOW_US, report, sqlite_only, variant
 from tests.track_record.reading import board, figures_of
 from training.evaluation.skill import evaluate
@@ -41,13 +41,13 @@ def test_two_days_give_no_verdict_and_the_answer_has_its_dates(played, client, c
 @sqlite_only
 @pytest.mark.parametrize("parameter", ["end", "at", "known_at"])
 def test_scores_up_to_a_past_time_are_those_that_were_given_then(played, client, clock, parameter):
-    issue_due(played)
+    issue_next_hour(played)
     clock.advance(10 * MINUTE_US)
     then, moment = board(client), to_iso(clock())
     clock.advance(30 * MINUTE_US)
     client.post("/v1/events", json=report(now_us=clock(), magnitude=6.6))
     clock.advance(20 * MINUTE_US)
-    issue_due(played)
+    issue_next_hour(played)
     assert board(client, **{parameter: moment}) == then != board(client)
 
 
@@ -60,14 +60,14 @@ def test_too_many_records_are_refused(played, client, monkeypatch):
 
 def test_too_few_windows_are_said_to_be_so(italy, client):
     assert "Too few windows" in board(client)["summary"]
-    issue_due(italy)
+    issue_next_hour(italy)
     found = board(client)
     assert (found["models"], found["windows"], found["left_out"]["pending"]) == ({}, 0, 1)
 
 
 def test_outcomes_and_the_hits_of_rules_follow_revisions(italy, client, clock):
     client.post("/v1/events", json=report(magnitude=6.0))
-    issue_due(italy)
+    issue_next_hour(italy)
     assert outcome(client)["status"] == "pending"
     assert set(outcome(client)["rules"].values()) == {None}
     clock.advance(HOUR_US)
@@ -87,7 +87,7 @@ def test_outcomes_and_the_hits_of_rules_follow_revisions(italy, client, clock):
 @sqlite_only
 def test_a_dead_feed_is_never_scored_as_quiet_hours(italy, client, clock):
     for wait_us in 30 * DAY_US, HOUR_US, HOUR_US:
-        issue_due(italy)
+        issue_next_hour(italy)
         clock.advance(wait_us)
     found = board(client)
     assert found["left_out"] == {
@@ -105,11 +105,11 @@ def test_a_dead_feed_is_never_scored_as_quiet_hours(italy, client, clock):
 
 @sqlite_only
 def test_a_record_is_judged_on_the_area_that_it_was_issued_for(italy, client, clock, bundle):
-    issue_due(italy)
+    issue_next_hour(italy)
     sicily = Area.box(south=36, north=38.5, west=12, east=16).outline
     activation.activate(italy, "italy", variant(bundle, outline=sicily))
     clock.advance(HOUR_US)
-    issue_due(italy)
+    issue_next_hour(italy)
     clock.advance(HOUR_US + MINUTE_US)
     client.post("/v1/events", json=[report(minutes_ago=-30), report(minutes_ago=-90)])
     assert [outcome(client, row)["largest_magnitude"] for row in (0, 1)] == [3.0, None]
@@ -120,7 +120,7 @@ def test_a_record_is_judged_on_the_area_that_it_was_issued_for(italy, client, cl
 def test_records_for_another_mc_are_left_out_and_counted(italy, client, clock, bundle):
     for each in bundle, variant(bundle, mc=1.6):
         activation.activate(italy, "italy", each)
-        issue_due(italy)
+        issue_next_hour(italy)
         clock.advance(HOUR_US)
     assert board(client)["left_out"]["other_mc"] == 1
     assert client.get("/v1/forecasts/timeline").json()["probabilities"][0][0] is None
