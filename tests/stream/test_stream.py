@@ -10,12 +10,12 @@ from app.formats.event import Event
 from app.http.keys import Keys, Role
 from app.main import create_app
 from app.regions import activation
-from app.seismology.times import SECOND_US
+from app.seismology.times import HOUR_US, SECOND_US
 from app.service import system_clock
 from app.settings import Settings
 from app.stream import changes
 from app.stream.broadcast import Broadcast
-from app.track_record.issuing import issue_due
+from app.track_record.issuing import issue_due, issue_next_hour
 from tests.http.concurrency import concurrently
 from tests.processes import wait_until
 from tests.service import KEY, NOW_US, report, serving, sqlite_only, store
@@ -98,13 +98,22 @@ def test_changes_come_once_each_in_commit_order_across_pages(italy, clock, monke
     version, more, seen = italy.database.version(), True, []
     for batch in range(3):
         store(italy, [Event(f"{batch}-{n}", NOW_US - 1, 42, 13, None, 5.0) for n in range(3)])
-        issue_due(italy)
+        issue_next_hour(italy)
         clock.advance(SECOND_US)
     while more:
         found, version, more = changes.after(italy, version, italy.database.version())
         seen += [change.kind[0] for change in found]
     assert "".join(seen) == "eeeff" + "eeef" * 2
     assert changes.after(italy, version, italy.database.version()).found == []
+
+
+def test_a_record_for_another_window_or_place_is_an_outlook(italy, clock):
+    version = italy.database.version()
+    clock.now_us = NOW_US + 12 * HOUR_US
+    issue_due(italy)
+    found = changes.after(italy, version, italy.database.version()).found
+    assert [change.kind for change in found[:3]] == ["forecast", "outlook", "outlook"]
+    assert [change.kind for change in found].count("forecast") == 1
 
 
 def test_a_region_hears_that_an_event_was_moved_out_of_it_and_then_no_more(italy):
