@@ -84,7 +84,9 @@ def demo(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pages
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.name != "quickstart.md"], ids=lambda page: page.name
+)  # that one has a test of its own
 def test_the_commands_run_as_written(page, demo, tmp_path):
     folder, url = demo
     # A copy of the keys, since one page changes them.
