@@ -86,7 +86,7 @@ INDICATORS = (
         "magnitude",
         _THREE_EVENTS,
     ),
-    Indicator("omori_index", "aftershock index of the last 6 hours", ""),
+    Indicator("omori_index", "aftershock index", ""),
     Indicator(
         "recent_magnitude",
         f"mean magnitude of the last {B_EVENTS} events",

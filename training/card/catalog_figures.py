@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 from matplotlib.ticker import LogLocator
 from numpy.typing import ArrayLike, NDArray
 
-from app.geography import land, surroundings
+from app.geography import borders, land, surroundings
 from app.models.evaluation import Evaluation
 from app.models.manifest import Span
 from app.seismology.area import Area
@@ -33,11 +33,18 @@ def base_map(area: Area, *, land_colour: str = FAINT) -> tuple[Figure, Axes]:
     _, south, _, north = area.bounds
     figure = Figure(TALL)
     axes = figure.subplots()
-    rings = land(surroundings(area.bounds))
+    box = surroundings(area.bounds)
     shores = PolyCollection(
-        rings, facecolors=land_colour, edgecolors=GREY, linewidths=0.4, zorder=0.8, rasterized=True
+        land(box),
+        facecolors=land_colour,
+        edgecolors=GREY,
+        linewidths=0.4,
+        zorder=0.8,
+        rasterized=True,
     )
     axes.add_collection(shores, autolim=False)
+    lines = LineCollection(borders(box), colors=GREY, linewidths=0.4, rasterized=True)
+    axes.add_collection(lines, autolim=False)
     axes.add_patch(Polygon(area.outline, fill=False, edgecolor=INK, linestyle="--", linewidth=0.8))
     axes.set_aspect(1 / math.cos(math.radians((south + north) / 2)), "datalim")
     axes.xaxis.set_major_formatter(lambda x, _: f"{(x + 180) % 360 - 180:g}°")
