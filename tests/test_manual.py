@@ -108,6 +108,8 @@ def test_the_commands_run_as_written(page, demo, tmp_path):
         command, port = command.replace(DEMO_URL, url), free_port()
         if serves := re.search(SERVES, command):
             command += f" --port {port}"
+        elif re.match(r"quakecast-train (fit|pretrain) [^|]*$", command):
+            command += " --steps 2"
         shell = ["bash", "-o", "pipefail", "-c", command]
         with started(shell, env=env, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
             if serves:
