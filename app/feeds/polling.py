@@ -87,7 +87,7 @@ class _Poll:
         feed, now_us = self._feed, self._now_us
         recent_us = now_us - RECENT_US
         try:
-            unreadable = self._read(recent_us, now_us, newest_first=True)
+            unreadable = self._read(recent_us, now_us, is_current=True)
             if feed.read_until_us < recent_us:
                 unreadable += self._read(feed.read_until_us, recent_us, is_history=True)
         except ProviderError as error:
@@ -97,11 +97,8 @@ class _Poll:
             self._fail(ProviderError("its events could not be stored; the log says why"))
             raise
         problem = f"a row cannot be read: {unreadable[0]}" if unreadable else None
-        if self._feed.read_until_us < recent_us:  # the next poll follows at once, and goes on
-            self._update(failures=0, problem=problem, due_us=self._clock())
-            return
         self._update(
-            read_until_us=max(feed.read_until_us, now_us),
+            read_until_us=max(feed.read_until_us, self._now_us),
             filled=True,
             failures=0,
             problem=problem,
@@ -109,6 +106,15 @@ class _Poll:
         )
         if feed.filled and feed.read_until_us // HOUR_US != now_us // HOUR_US:
             self._review(recent_us)
+
+    def _stay_current(self) -> None:
+        """Between two answers about the past, ask for the last days again if that is due."""
+        if self._clock() >= self._now_us + self._feed.every_us:
+            is_caught_up = self._feed.read_until_us >= self._now_us
+            self._now_us = self._clock()
+            self._read(self._now_us - RECENT_US, self._now_us, is_current=True)
+            if is_caught_up:
+                self._update(read_until_us=self._now_us)
 
     def _review(self, recent_us: int) -> None:
         """Once an hour: the last month, and one of the eleven before it in turn."""
@@ -131,11 +137,11 @@ class _Poll:
         self._update(failures=feed.failures + 1, problem=str(error), due_us=self._clock() + wait_us)
 
     def _read(
-        self, start_us: int, end_us: int, *, newest_first: bool = False, is_history: bool = False
+        self, start_us: int, end_us: int, *, is_current: bool = False, is_history: bool = False
     ) -> list[str]:
         """Store what the provider holds for the period, and withdraw what it no longer lists.
 
-        History moves the cursor, and is broken off when it is time to ask for current events.
+        Current events are read newest first. Only history moves the cursor as it goes.
         """
         start_us = max(start_us, self._feed.since_us)
         if start_us > end_us:
@@ -143,18 +149,17 @@ class _Poll:
         seen: set[str] = set()
         unreadable: list[str] = []
         period = start_us - EDGE_US, end_us + EDGE_US
-        for page in self._client.pages(self._search, *period, newest_first=newest_first):
+        for page in self._client.pages(self._search, *period, newest_first=is_current):
             self._has_answered = True
             unreadable += page.unreadable
             if is_history or page.events or page.withdrawals:
                 with self._database.write() as write:
                     seen |= self._store(write, page)
                     if is_history:
-                        self._set(write, read_until_us=max(start_us, min(page.end_us, end_us)))
-            is_late = self._clock() > self._now_us + self._feed.every_us
-            if is_history and is_late and start_us < page.end_us < end_us:
-                end_us = page.end_us - EDGE_US
-                break
+                        until_us = max(start_us, min(page.end_us, end_us))
+                        self._set(write, read_until_us=until_us, failures=0)
+            if not is_current:
+                self._stay_current()
         with self._database.write() as write:
             vanished = store.listed(write.connection, self._feed.id, start_us, end_us) - seen
             if not seen and len(vanished) > MAX_VANISHING:

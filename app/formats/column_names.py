@@ -121,7 +121,7 @@ JAPANESE_CHINESE = {
 DAY_FIRST = (ITALIAN_SPANISH_PORTUGUESE, FRENCH_GERMAN, TURKISH, INDONESIAN, RUSSIAN)
 LANGUAGES = (ENGLISH, JAPANESE_CHINESE, *DAY_FIRST)
 
-# These mean a part of the time only in a run of such parts, as in y,m,d,h,m,s.
+# These mean a part of the time only among the other parts, as in y,m,d,h,m,s.
 INITIALS = {"year": "y", "month": "m", "day": "d", "hour": "h", "minute": "m mm", "second": "s"}
 # Of the event at USGS, of the magnitude at AFAD, and both at ISC: the cells tell which.
 TYPE = ("type", "tipo", "tip", "typ", "tur")

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from unicodedata import normalize
 
 # fmt: off
 # The EventType enumeration of QuakeML 1.2.
@@ -67,7 +68,7 @@ _NOT_AN_EARTHQUAKE = re.compile(
 
 def standard_type(event_type: str) -> str:
     """`event_type` as QuakeML would spell it: `Quarry_Blast` and `qb` are `quarry blast`."""
-    words = " ".join(event_type.lower().replace("_", " ").split())
+    words = " ".join(normalize("NFKC", event_type).lower().replace("_", " ").split()).rstrip(".")
     return _CODES.get(words, words)
 
 

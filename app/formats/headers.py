@@ -89,6 +89,11 @@ def _meanings(names: Sequence[str]) -> list[tuple[str, int]]:
             follows = run[0] != "hour" or keys[start] != "h" or meanings[start - 1][0] in _WHEN[1:5]
             if all(fits) and follows:  # otherwise h and m may be the depth and the magnitude
                 meanings[start : start + len(run)] = [(field, 0) for field in run]
+    named = {field for field, _ in meanings}
+    apart = {f: keys.index(f[0]) for f in ("year", "day", "hour", "second") if f[0] in keys}
+    if apart and named.union(apart).issuperset(CLOCK_FIELDS[:5]):
+        for field in apart.keys() - named:
+            meanings[apart[field]] = field, 0
     return meanings
 
 

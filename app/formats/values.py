@@ -182,6 +182,8 @@ def _times(
     time_us: pl.Series | None = None,
 ) -> tuple[pl.Series, pl.Series]:
     """UTC from the `text`, or from `time_us` where that is known, and which times name no zone."""
+    if (text.str.len_bytes() != text.str.len_chars()).any():  # typographic blanks and dashes
+        text = text.str.normalize("NFKC").str.replace_all("[\u2010-\u2014\u2212]", "-")
     if time_us is None or time_us.has_nulls():  # a part may be a word, such as August or PM
         written = dates.parse_times(text, day_first)
         time_us = written if time_us is None else time_us.fill_null(written)

@@ -33,10 +33,13 @@ _PLACES = {
 _SHARED = {"cet", "cest", "eet", "eest", "wet", "bst", "ist", "msk", "nzst", "nzdt", "aest", "aedt"}
 _SHARED |= {coast + season for coast in "pmce" for season in ("st", "dt")}
 LOCAL_WORDS = {"local", "locale", "lokal", "yerel", "oficial", "legale", "solare", "lt", "hoa"}
+LOCAL_WORDS |= {"akst", "akdt", "hst", "ast", "adt", "art", "brt", "clt", "cot", "pet", "sast"}
+LOCAL_WORDS |= {"mez", "mesz", "irst", "pkt", "npt", "ict", "myt", "sgt", "hkt", "bjt", "awst"}
 LOCAL_WORDS |= {*_SHARED, *_PLACES}
 # What else may stand in brackets after the name of a column of times.
 _NO_ZONE = re.compile(
-    r"[ymdhstfzagj]+|\d+|iso\d*|rfc\d*|[ap]m|mon|mins?|secs?|ms|(milli)?seconds?|minutes?|hours?|hrs?"
+    r"(t?(yy+|mm+|dd+|hh+|ss+|ff+|aa+|gg+|jj+|tt|mi)z?\d*)+|[ymdhstf]|[ymd]{3}|hms"
+    r"|\d+|iso\d*|rfc\d*|[ap]m|mon|mins?|secs?|ms|(milli)?seconds?|minutes?|hours?|hrs?"
     r"|days?|months?|years?|origin|event|date|time|datetime|timestamp|unix|posix|epoch|since|of|in"
     r"|and|format|text|string|decimal|coordinated|mean|\d+h"
 )
@@ -54,6 +57,11 @@ _NO_NAMES = ["AM", "PM", "UTC", "UT", "GMT"]
 @cache
 def _database() -> dict[str, str]:
     return {name.lower(): name for name in zoneinfo.available_timezones() if "/" in name}
+
+
+@cache
+def _cities() -> set[str]:
+    return {name.rpartition("/")[2] for name in _database()}
 
 
 def chosen_zone(text: str) -> str:
@@ -76,6 +84,7 @@ def zone_of(header: str) -> str | None:
     if named and (zone := _placed(named[0])):
         return zone
     header = header.lower().replace("\u0307", "").replace("\u2212", "-")
+    header = re.sub(r"(?<=[+-]) ", "", header)
     if offset := re.search(rf"(?:utc|gmt|[(\[]) ?{_OFFSET}(?![\d:.,])", header):
         return _fixed(offset)
     if re.search(r"(utc|gmt) ?[+-]", header):
@@ -87,7 +96,8 @@ def zone_of(header: str) -> str | None:
         return UTC
     bracketed = re.findall(r"[^\W_]+", "".join(re.findall(r"(?<=.)[(\[\uff08].*", header)))
     is_local = LOCAL_WORDS.intersection(words) or not all(map(_NO_ZONE.fullmatch, bracketed))
-    return UNKNOWN if is_local else None
+    others = [word for word in words if not _NO_ZONE.fullmatch(word)]
+    return UNKNOWN if is_local or any(word in _cities() for word in others) else None
 
 
 def _placed(name: str) -> str | None:

@@ -411,21 +411,17 @@ def test_history_that_keeps_failing_holds_up_no_current_event(site):
 
 
 @sqlite_only
-def test_a_long_history_is_broken_off_for_current_events(site):
+def test_current_events_keep_coming_while_a_long_history_is_read(site):
     def slowly(reply):
         site.now_us += 25 * SECOND_US
+        server.events["new"] = quake("new", NOW_US + 70 * SECOND_US)
         return reply
 
     server = site.follow(Ingv([quake("old", NOW_US - 9 * DAY_US)]), "ingv", days=365)
     server.fault = slowly
     site.poll()
-    server.events["new"] = quake("new", site.now_us)
-    assert (site.magnitudes(), site.health().status) == ({}, "filling")
-    site.poll(0)
-    assert "new" in site.magnitudes()
-    for _ in range(3):
-        site.poll(0)
-    assert (site.magnitudes().keys(), site.health().status) == ({"old", "new"}, "ok")
+    assert [revision.event.id for revision in site.revisions()] == ["new", "old"]
+    assert site.health().status == "ok"
 
 
 @pytest.mark.parametrize("first", ["ci1", "us2"])

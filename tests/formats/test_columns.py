@@ -23,6 +23,8 @@ TABLES = {
     "german": "Datum;Uhrzeit;Breite;Länge;Tiefe;Stärke\n03.08.2016;01:36:32;-8,5;116,25;101;5,1",
     "initials": "y,m,d,h,m,s,lat,lon,depth,m\n2016,8,3,1,36,32,-8.5,116.25,101,5.1",
     "day first": "lat,lon,dep,M,D,M,Y,H,Min,S\n-8.5,116.25,101,5.1,3,8,2016,1,36,32",
+    "scattered": "s,lat,d,month,lon,y,depth,minute,h,mag\n32,-8.5,3,8,116.25,2016,101,36,1,5.1",
+    "typeset": "time;lat;lon;dep;mag\n3\xa0August 2016 \u2013 1:36:32\u202fAM;-8.5;116.25;101;5.1",
     "pyCSEP": json.dumps({"catalog": [["a", QUAKE[0] // 1000, *QUAKE[1:]]], "name": None}),
     "pandas": json.dumps(
         {"columns": ["time", "lat", "lon", "depth", "mag"], "data": [[WHEN, *QUAKE[1:]]]}

@@ -98,6 +98,7 @@ def test_a_time_that_is_damaged_or_ambiguous_is_refused_with_the_cause(text, cau
         ("Time (IST)", "2016-08-24 08:36", "is local by its header"),
         ("Time (Kathmandu)", "2016-08-24 08:36", "is local by its header"),
         ("Date - Time (Chile Time)", "24 August 2016 - 09:36 AM", "is local by its header"),
+        ("Time (GST)", "2016-08-24 08:36", "is local by its header"),
         ("time_pst", "2016-08-24 08:36", "is local by its header"),
         ("time", "2016-08-24 08:36 IST", "names a zone .* --timezone"),
         ("Ora italiana;Data", "02:30;30/10/2016", "is not one moment in Europe/Rome"),

@@ -128,6 +128,7 @@ def test_of_the_codes_of_isc_and_emsc_only_earthquakes_count():
         "kc",
         "ko",
         "test",
-        "Test",
+        "Test.",
+        "\uff53\uff4d",
     ]
     assert [code for code in counted + others if is_earthquake(code)] == counted

@@ -22,6 +22,7 @@ def reading(header, text, timezone=None):
         ("time_jst", "2016-08-24 10:36", None, "01:36"),
         ("Date - Time (Philippine Time)", "24 August 2016 - 09:36 AM", None, "01:36"),
         ("Time (UTC+5:30)", "2016-08-24 07:06", None, "01:36"),
+        ("Hora (UTC - 5)", "2016-08-23 20:36", None, "01:36"),
         ("Time (GMT-3)", "2016-08-23 22:36", None, "01:36"),
         ("Time (Kathmandu)", "2016-08-24 07:21", "Asia/Kathmandu", "01:36"),
         ("time", "2016-08-24 10:36", "asia/tokyo", "01:36"),
@@ -54,7 +55,10 @@ def test_an_abbreviation_tells_the_two_runs_of_an_hour_apart(name, utc):
     assert found.events["time_us"][0] == us(f"2016-10-30T{utc}")
 
 
-@pytest.mark.parametrize("header", ["time", "Origin time (hh:mm:ss.ss)", "Data (gg/mm/aaaa)"])
+@pytest.mark.parametrize(
+    "header",
+    ["time", "Origin time (hh:mm:ss.ss)", "Data (gg/mm/aaaa)", "time (YYYY-MM-DDThh:mm:ss)"],
+)
 def test_a_time_with_no_zone_draws_a_notice(header):
     assert ASSUMED in reading(header, "2016-08-24 01:36").notice
 
@@ -91,3 +95,8 @@ def test_a_zone_that_does_not_fit_is_refused(text, timezone, cause):
 def test_a_header_that_cannot_be_placed_is_refused_even_when_bad_rows_may_be_skipped():
     with pytest.raises(InvalidInput, match=r"(?s)cannot place.*--timezone ZONE"):
         read("Time (Almaty);lat;lon;mag\n2016-08-24 07:36;42;13;3", skip_bad_rows=True)
+
+
+def test_a_city_in_the_name_of_a_chosen_column_is_a_zone():
+    with pytest.raises(InvalidInput, match="cannot place"):
+        read("time_lima;lat;lon;mag\n2016-08-24 07:36;42;13;3", "time=time_lima")
