@@ -1,6 +1,7 @@
 """Every earthquake is counted once, however its reports are named and dated."""
 
 import re
+from itertools import pairwise
 from urllib.parse import quote
 
 import numpy as np
@@ -12,6 +13,7 @@ from app.events.listing import counted_events
 from app.formats.event import Event, why_unfit
 from app.formats.options import Format
 from app.formats.reader import read_catalog, read_events
+from app.formats.unnamed import same_earthquakes
 from app.formats.writers import WRITERS, batched
 from app.seismology.times import HOUR_US, MINUTE_US, SECOND_US, to_iso
 from tests.service import NOW_US, report, sqlite_only
@@ -188,3 +190,10 @@ def test_an_event_far_beyond_the_regions_record_draws_a_note(italy, client):
     client.delete("/v1/events/typo")
     file = f"{HEADER}\n2025-03-01T11:59:30Z,42,13,5,8.4"
     assert "The M8.4" in client.post("/v1/events/import", content=file).json()["notes"][-1]
+
+
+def test_few_real_earthquakes_are_close_enough_to_pass_for_a_relocation(real_data):
+    """The figure in docs/api.md."""
+    italy = list(read_events(real_data / "catalogs/italy.csv.gz"))
+    close = (pair for pair in pairwise(italy) if pair[1].time_us - pair[0].time_us <= MINUTE_US)
+    assert sum(len(same_earthquakes([later], [earlier])) for earlier, later in close) == 12

@@ -1,5 +1,15 @@
 """An import can be undone, and done again."""
 
+from tempfile import TemporaryDirectory
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.events import imports, listing
+from app.events.store import Selection
+from app.formats.reader import read_events
+from app.service import open_service
+from app.settings import Settings
 from tests.formats.test_commands import run
 from tests.service import environment, report, sqlite_only
 
@@ -65,3 +75,31 @@ def test_the_command_undoes_the_last_import(service, client, tmp_path):
     assert "2 withdrawn" in run("imports", "undo", env=env).stdout
     assert state(client) == {}
     assert run("imports", "list", env=env).stdout.split()[-4:] == ["old.csv", "2", "0", "undone"]
+
+
+# Few ids and times, so that rows revise, join, split and withdraw one another's events.
+names = st.sampled_from(["", "a", "b", "c"])
+rows = st.tuples(
+    names, names, st.sampled_from(["", "", "deleted"]), st.integers(0, 3), st.integers(1, 3)
+)
+
+
+@given(st.lists(st.lists(rows, min_size=1, max_size=3), min_size=2, max_size=4))
+def test_undoing_imports_in_turn_leads_back_through_every_state(files):
+    def standing():
+        found = listing.page(service, Selection(), None, 100)[0]
+        for revision in found:
+            for name in revision.event.id, *revision.event.aliases:
+                assert listing.history(service, name)[-1] == revision
+        return [revision.event for revision in found]
+
+    with TemporaryDirectory() as folder, open_service(Settings(data_dir=folder)) as service:
+        states = {}
+        for file in files:
+            lines = (f"{a},{b},{c},2020-01-01 10:00:1{s},42,13,{m}\n" for a, b, c, s, m in file)
+            reading = read_events(f"id,ids,status,time,lat,lon,mag\n{''.join(lines)}".encode())
+            before = standing()
+            states[imports.import_events(service, reading).import_id] = before
+        for import_id in sorted(states.keys() - {None}, reverse=True):
+            imports.undo(service, import_id)
+            assert standing() == states[import_id]
