@@ -30,7 +30,7 @@ from tests.service import report
 
 DASHBOARDS = int(os.environ.get("QUAKECAST_BENCH_DASHBOARDS", sized(1000, 20)))
 COSTLY_READERS = sized(44, 8)
-EVENTS = 40 * SECONDS if SECONDS > 1 else 8
+EVENTS = sized(40 * SECONDS, 8)
 PAUSE_S = 0.5
 
 
@@ -42,9 +42,12 @@ def rows() -> Iterator[Row]:
     with site.serving(QUAKECAST_WEBHOOK_ALLOW="127.0.0.1") as client, _receiver() as (url, calls):
         costly = _costly(site)
         for path in costly:
-            client.get(path).raise_for_status()
+            client.get(f"/v1/{path}").raise_for_status()
         alone_mb, waits, forecasts, sizes = _megabytes(client), [], [], []
-        with _crowd(client.base_url.port, costly) as statuses, ThreadPoolExecutor(8) as pool:
+        with (
+            _crowd(client.base_url.port, costly) as (statuses, refreshes),
+            ThreadPoolExecutor(8) as pool,
+        ):
             for number, event in enumerate(zip(*coming.columns, strict=True)):
                 began = time.monotonic()
                 waits.append(_until_webhook(client, url, calls, number, *event))
@@ -55,6 +58,8 @@ def rows() -> Iterator[Row]:
     yield Row(f"POST to webhook, median; {case}", np.median(waits))
     yield Row("POST to webhook, p99", np.percentile(waits, 99), guide=2)
     yield Row("The present forecast, p99", np.percentile([f.result()[0] for f in forecasts], 99))
+    yield Row("Dashboard refreshes with every panel answered", len(refreshes), "")
+    yield Row("Their median", np.median(refreshes or [np.nan]))
     yield Row("Memory without the crowd", alone_mb, "MB")
     for name, half in zip(("first", "second"), np.array_split(sizes, 2), strict=True):
         yield Row(f"Most memory in the {name} half", half.max(), "MB")
@@ -65,14 +70,14 @@ def rows() -> Iterator[Row]:
 def _costly(site: sites.Site) -> list[str]:
     rule, past = find_bundle("italy").rules[0].id, to_iso(site.now_us - YEAR_US // 12)
     return [
-        f"/v1/rules/{rule}?limit=1000",
-        f"/v1/forecast?known_at={to_iso(system_clock())}&at={past}",
-        "/v1/forecast?hours=8760&latitude=42.8&longitude=13.1&radius_km=50",
-        "/v1/forecast/map?format=geojson",
-        "/v1/forecast/catalogs?hours=24&count=100",
-        f"/v1/events/e{site.largest_of_late}/advisory?format=html",
-        "/v1/events/export?format=csv",
-        "/v1/scores?region=italy",
+        f"rules/{rule}?limit=1000",
+        f"forecast?known_at={to_iso(system_clock())}&at={past}",
+        "forecast?hours=8760&latitude=42.8&longitude=13.1&radius_km=50",
+        "forecast/map?format=geojson",
+        "forecast/catalogs?hours=24&count=100",
+        f"events/e{site.largest_of_late}/advisory?format=html",
+        "events/export?format=csv",
+        "scores?region=italy",
     ]
 
 
@@ -114,8 +119,8 @@ def _receiver():
 
 @contextmanager
 def _crowd(port: int, costly: list[str]):
-    """Gives a counter that holds, afterwards, how many answers came with each status."""
-    context, statuses = multiprocessing.get_context("spawn"), Counter()
+    """Afterwards, what it gives holds the count of each status and the seconds of each refresh."""
+    context, statuses, refreshes = multiprocessing.get_context("spawn"), Counter(), []
     ours, theirs = context.Pipe()
     arguments = port, DASHBOARDS, costly, COSTLY_READERS, theirs
     process = context.Process(target=readers.run, args=arguments, daemon=True)
@@ -123,8 +128,10 @@ def _crowd(port: int, costly: list[str]):
     try:
         assert ours.poll(120), "the dashboards' streams did not open"
         ours.recv()
-        yield statuses
+        yield statuses, refreshes
         ours.send("stop")
-        statuses.update(ours.recv())
+        counted, timings = ours.recv()
+        statuses.update(counted)
+        refreshes += timings
     finally:
         process.kill()

@@ -8,6 +8,7 @@ from app.events import ingestion, listing
 from app.events.listing import EventAnswer, EventHistory, EventPage
 from app.events.store import Selection
 from app.formats.event import Withdrawal
+from app.http.caching import CachedRoute
 from app.http.dependencies import Cursor, End, EventId, KnownAt, Limit, Served, Start, as_json, us
 from app.http.paging import DEFAULT_PAGE
 
@@ -30,13 +31,17 @@ def _selection(
 Selected = Annotated[Selection, Depends(_selection)]
 
 
-@router.get("/v1/events", response_model=EventPage)
 def list_events(
     service: Served, selection: Selected, limit: Limit = DEFAULT_PAGE, cursor: Cursor = None
 ) -> Response:
     """Events in order of time, without those that were withdrawn or repeat another agency's."""
     revisions, following = listing.page(service, selection, cursor, limit)
     return as_json(EventPage(events=[*map(EventAnswer.of, revisions)], next=following))
+
+
+router.add_api_route(
+    "/v1/events", list_events, response_model=EventPage, route_class_override=CachedRoute
+)
 
 
 @router.get("/v1/events/{id:path}")

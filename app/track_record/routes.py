@@ -72,12 +72,14 @@ def export_forecasts(
     return StreamingResponse(forecast_log.csv(service, selection, model), 200, headers, "text/csv")
 
 
-@router.get("/v1/forecasts/timeline")
 def get_timeline(
     service: Served, region: RegionName = None, start: Start = None, end: End = None
 ) -> forecast_log.Timeline:
     """The main figures of a region's issued forecasts, in columns for plotting."""
     return forecast_log.timeline(service, region, us(start), us(end))
+
+
+router.add_api_route("/v1/forecasts/timeline", get_timeline, route_class_override=CachedRoute)
 
 
 @router.get("/v1/forecasts/{id}", response_model=MarkedRecord)
