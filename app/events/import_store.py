@@ -58,6 +58,11 @@ def that_stored(connection: Connection, sequence: int) -> Import | None:
     return _last(connection, (_c.version_before < sequence) & (_c.version_after >= sequence))
 
 
+def undoing_times(connection: Connection) -> set[int]:
+    """When imports were undone, which is when the revisions that undid them were received."""
+    return set(connection.scalars(sa.select(_c.undone_us).where(_c.undone_us.is_not(None))))
+
+
 def mark_undone(write: Write, import_id: int) -> None:
     write.connection.execute(
         imports.update().where(_c.id == import_id), {"undone_us": write.now_us}

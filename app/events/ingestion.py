@@ -27,7 +27,7 @@ class Tally(BaseModel):
 
 class Receipt(Tally):
     ids: list[str] = Field(description="Of the events sent, in order.")
-    notes: list[str] = Field([], description="On an event far beyond its region's record.")
+    notes: list[str] = Field([], description="On an assumed zone, or an implausibly large event.")
 
 
 class Ledger:

@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -46,6 +47,7 @@ EXAMPLE = {
     "depth_km": 9.2,
     "magnitude": 2.1,
 }
+_ZONED = re.compile(r"[zZ]|:[\d.,]+ ?[-+]")
 
 router = APIRouter(tags=["Events"])
 
@@ -83,6 +85,13 @@ class Report(BaseModel, extra="forbid", str_strip_whitespace=True, coerce_number
     aliases: list[Id] = Field(
         [], max_length=MAX_ALIASES, fail_fast=True, description="Its other ids."
     )
+
+    @field_validator("time", mode="before")
+    @classmethod
+    def _note_the_zone(cls, text: object, info: ValidationInfo) -> object:
+        if info.context and isinstance(text, str) and not _ZONED.search(text):
+            info.context["notes"] = ["A time names no zone, so UTC was assumed."]
+        return text
 
     @field_validator("time", "updated_at")
     @classmethod
@@ -145,33 +154,38 @@ async def send_events(request: Request) -> Response:
     state, content = request.app.state, await request.body()
     if len(content) > QUICK_BYTES:
         thread = state.service.state(_Parsing).thread
-        events = await asyncio.wrap_future(thread.submit(_parsed, content, state.service.clock()))
+        events, notes = await asyncio.wrap_future(
+            thread.submit(_parsed, content, state.service.clock())
+        )
     else:
-        events = _parsed(content, state.service.clock())
+        events, notes = _parsed(content, state.service.clock())
     receipt = await state.store(events)
     if large := outliers.large(events):
-        receipt.notes = await run_in_threadpool(outliers.notes, state.service, large)
+        notes += await run_in_threadpool(outliers.notes, state.service, large)
+    receipt.notes = notes
     return as_json(receipt)
 
 
 router.include_router(import_routes.router)
 
 
-def _parsed(content: bytes, now_us: int) -> list[Event]:
-    """Read as JSON whatever the content type says, as `curl -d` labels it a form."""
+def _parsed(content: bytes, now_us: int) -> tuple[list[Event], list[str]]:
+    """The events and notes. It is JSON whatever its type says, as `curl -d` labels it a form."""
     content = content.removeprefix(codecs.BOM_UTF8).lstrip()
+    context: dict[str, Any] = {"now_us": now_us, "notes": []}
     model = _BATCH if content.startswith(b"[") else _ONE
     try:
         if len(content) > MAX_VALUES and sum(map(content.count, b",[{")) > MAX_VALUES:
             _check_start(content)
             raise InvalidInput(f"the body has over {MAX_VALUES:,} values; send fewer at a time")
-        reports = model.validate_json(content, context={"now_us": now_us})
+        reports = model.validate_json(content, context=context)
     except ValidationError as error:
         if error.error_count() > MAX_FAULTS:
             _check_start(content)
             raise InvalidInput(f"an event has over {MAX_FAULTS:,} unknown fields") from None
         raise _refusal(error.errors()) from None
-    return [report.event() for report in (reports if isinstance(reports, list) else [reports])]
+    reports = reports if isinstance(reports, list) else [reports]
+    return [report.event() for report in reports], context["notes"]
 
 
 def _check_start(content: bytes) -> None:

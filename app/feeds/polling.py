@@ -8,6 +8,7 @@ from hashlib import blake2b
 
 from app.database.connections import Write
 from app.errors import NotFound
+from app.events import import_store
 from app.events.ingestion import Ledger
 from app.feeds import following, store
 from app.feeds.fdsn import Client, Page, ProviderError, Search
@@ -183,7 +184,13 @@ class _Poll:
         events = [self._named(event, ledger) for event in page.events.values()]
         digests = {event.id: _digest(event) for event in events}
         stored = store.digests(write.connection, feed.id, digests.keys())
-        changed = [event for event in events if stored.get(event.id) != digests[event.id]]
+        undone = import_store.undoing_times(write.connection)
+        changed = [
+            event
+            for event in events
+            if stored.get(event.id) != digests[event.id]
+            or ((known := ledger.get(event.id)) and known.withdrawn and known.received_us in undone)
+        ]
         touched = {ledger.get(event.id) for event in changed}
         ledger.split([event for event in events if ledger.get(event.id) in touched])
         ledger.report(changed)

@@ -135,6 +135,7 @@ def understand(
     rivals = {
         f: c for f, c in claims.items() if len(c) > 1 and f in _MUST_BE_CLEAR and f in columns
     }
+    rivals.get("magnitude", []).sort(key=lambda i: _merit(names[i], [r[i : i + 1] for r in rows]))
     missing = _missing(names, rows, columns, chosen)
     if rivals or missing.keys() - {"depth_km"}:
         raise advice.refusal(names, missing, rivals)
@@ -178,6 +179,11 @@ def _candidates(
         field: [i for i, rank in ranks.items() if rank == min(ranks.values())]
         for field, ranks in claims.items()
     }
+
+
+def _merit(name: str, cells: Sequence[Sequence[str]]) -> tuple[int, bool]:
+    """Of several magnitude columns, the fullest is suggested, and of those the moment magnitude."""
+    return -sum(map(any, cells)), not re.match(r"mw|moment", name_key(name))
 
 
 def _missing(

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain, islice
 from types import SimpleNamespace
 from typing import IO, Any, NamedTuple
 
@@ -69,20 +70,21 @@ class _Event(NamedTuple):
     references: list[str]
 
 
-def read_quakeml(file: IO[bytes], opening: str) -> Cells:
-    """`opening` is the start of the document, as text."""
-    is_seiscomp = bool(re.search(r"<(\w+:)?seiscomp[\s>]", opening))
+def read_quakeml(file: IO[bytes]) -> Cells:
+    entries = _entries(file)
+    first = [*islice(entries, 1)]
+    is_seiscomp = any(e.getparent().tag.endswith("EventParameters") for e, _ in first)
     depth = {"depth": "depth_km" if is_seiscomp else "depth_m"}
-    batches = (batch.rename(depth) for batch in in_batches(_rows(file), _FIELDS))
+    batches = (batch.rename(depth) for batch in in_batches(_rows(chain(first, entries)), _FIELDS))
     return Cells(batches, standard="SeisComP XML" if is_seiscomp else "QuakeML")
 
 
-def _rows(file: IO[bytes]) -> Iterator[tuple[Any, ...]]:
+def _rows(entries: Iterator[tuple[Element, _Tags]]) -> Iterator[tuple[Any, ...]]:
     """The `line` and `_FIELDS` of each event."""
     origins: dict[str, _Origin] = {}
     magnitudes: dict[str, _Magnitude] = {}
     waiting: list[_Event] = []  # their origins may be anywhere in the file
-    for element, tags in _entries(file):
+    for element, tags in entries:
         tag = element.tag
         if tag == tags.event:
             if (event := _event(element, tags)).origins:

@@ -185,7 +185,7 @@ def _tables(file: IO[bytes], chosen: Mapping[str, str]) -> list[Cells]:
         return read_workbook(file, chosen)
     opening = _decoded(start).lstrip()
     if re.match(r"<[?!A-Za-z]", opening):
-        return [read_quakeml(file, opening)]
+        return [read_quakeml(file)]
     if file.seek(0, io.SEEK_END) > MAX_TEXT_BYTES:
         raise TooLarge(f"the text is over {MAX_TEXT_BYTES >> 20} MiB; split it by year")
     read = read_geojson if re.match(r"\{|\[\s*[][{]", opening) else read_text

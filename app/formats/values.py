@@ -21,7 +21,12 @@ _MISSING = ["", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none", "no calcu
 _MISSING += ["NaN", "None", *map(str.upper, _MISSING)]
 # What catalogs write for a value that they lack: nines that no earthquake has, or any word.
 _MARKS = {
-    "magnitude": [-9, *(sign * n for sign in (1, -1) for n in (9.9, 9.99, 9.999, *_NINES))],
+    "magnitude": [
+        -9,
+        -10,
+        -12345,
+        *(sign * n for sign in (1, -1) for n in (9.9, 9.99, 9.999, *_NINES)),
+    ],
     "depth_km": [-9.9, -9.99, *(-n for n in _NINES), *(n for n in _NINES if n > 900)],
 }
 _BLANKS = r"[\p{Cc}\u00a0\ufeff\ufffe\uffff]+"

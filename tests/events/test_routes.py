@@ -93,7 +93,13 @@ def test_times_are_read_as_people_write_them(client):
         "2024-10-27T10:59:60.00Z": "2024-10-27T11:00:00Z",
         "1349-09-09T08:15:00Z": "1349-09-09T08:15:00Z",
     }
-    client.post("/v1/events", json=[report(id=n, time=time) for n, time in enumerate(times)])
+    receipts = [client.post("/v1/events", json=report(id=n, time=t)) for n, t in enumerate(times)]
+    assert ["UTC was assumed" in receipt.text for receipt in receipts] == [
+        False,
+        True,
+        False,
+        False,
+    ]
     assert [client.get(f"/v1/events/{n}").json()["time"] for n in range(4)] == [*times.values()]
     assert len(client.get("/v1/events?start=2024-10-27T04:00:00+02:00").json()["events"]) == 2
 

@@ -7,11 +7,12 @@ from datetime import datetime, timedelta
 import pytest
 
 from app.errors import Conflict, InvalidInput, NotFound
-from app.events import ingestion
+from app.events import imports, ingestion
 from app.events import store as event_store
 from app.feeds import fdsn, following, polling
 from app.feeds.providers import provider
 from app.formats.event import Withdrawal
+from app.formats.reader import read_events
 from app.regions import activation, overview
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, to_iso
 from app.service import Service, open_service
@@ -447,6 +448,18 @@ def test_two_listed_events_that_an_operator_has_joined_stay_one(site):
     site.follow(Ingv([A, B]), "ingv")
     site.poll()
     store(site.service, [A._replace(aliases=("B",), source="ingv")])
+    site.poll()
+    assert site.magnitudes() == {"A": 2.5}
+
+
+@sqlite_only
+def test_a_feed_brings_back_its_events_when_the_import_that_had_them_first_is_undone(site):
+    row = b"id,time,lat,lon,depth,mag,magtype,type,place,source\n"
+    row += f"A,{to_iso(A.time_us)},42.8,13.1,9,2.5,ML,earthquake,Somewhere,ingv".encode()
+    imports.import_events(site.service, read_events(row))
+    site.follow(Ingv([A]), "ingv")
+    site.poll()
+    assert imports.undo(site.service, None).withdrawn == 1
     site.poll()
     assert site.magnitudes() == {"A": 2.5}
 

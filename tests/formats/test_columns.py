@@ -96,7 +96,8 @@ LONG = "Depth of the hypocentre in kilometres below the mean level of the sea"
     [
         f"Start,latX,lonX,zdep,magX\n{WHEN},-8.5,116.25,101,5.1",
         "Dag,Klockan,lat,lon,depth,mag\n2016-08-03,01:36:32,-8.5,116.25,101,5.1",
-        f"time,lat,lon,{LONG},Depth below ground,ML,Mw\n{WHEN},-8.5,116.25,101,102,5.1,5",
+        f"time,lat,lon,{LONG},Depth below ground,ML,Mw\n{WHEN},-8.5,116.25,101,102,5.1,",
+        f"time,lat,lon,depth,mb,Mw\n{WHEN},-8.5,116.25,101,5,5.1",
         f"time,lat,lon,depth,mag,mag\n{WHEN},-8.5,116.25,101,5.1,5",
     ],
 )
