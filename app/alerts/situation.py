@@ -103,7 +103,9 @@ class Situation:
         early = self._sequences[is_new & (self._recent.time_us >= self._outlook.start_us)]
         if len(early):
             return int(early.min()) - 1
-        return self.version if is_new.any() or self._history.get(since) else since
+        if is_new.any() or self._history.get(since):
+            return self.version
+        return max([since, *self._history])  # so that they soon share one question about history
 
     def _near(self, circle: Circle | None, since: int) -> Flags:
         """Whether each recent event is new, counts in the forecast, and is in or near the place."""

@@ -93,6 +93,12 @@ def update_subscription(write: Write, known: Subscription, state: str, version: 
     return bool(write.connection.execute(update).rowcount)
 
 
+def advance_subscriptions(write: Write, names: list[str], since: int, version: int) -> None:
+    """For those that nothing between the two versions has changed."""
+    same = subscriptions.c.id.in_(names), subscriptions.c.version == since
+    write.connection.execute(subscriptions.update().where(*same).values(version=version))
+
+
 def remove_subscription(write: Write, name: str) -> None:
     write.connection.execute(subscriptions.delete().where(subscriptions.c.id == name))
 

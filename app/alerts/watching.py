@@ -18,12 +18,12 @@ from app.alerts.store import Delivery, Subscription
 from app.jobs import each_apart
 from app.regions import registry
 from app.seismology.area import Circle
-from app.seismology.times import SECOND_US, to_datetime
+from app.seismology.times import MINUTE_US, to_datetime
 from app.service import Service
 from app.track_record.grounds import Change, Changes
 
 # With no news, a forecast other than the region's next hour is looked at again after this long.
-REVIEW_US = 30 * SECOND_US
+REVIEW_US = MINUTE_US
 REVIEWS_AT_ONCE = 20
 STORED_AT_ONCE = 20  # so that the first alerts of many need not wait for the last
 
@@ -46,10 +46,14 @@ class _Watch:
     cause: Cause
     retracted: dict[Told, Change]
 
-    def has_news(self, now: Situation) -> bool:
-        is_new = self.state.changed_us is None
-        is_shaken = bool(self.retracted) or now.large_news(None, self.since) is not None
-        return self.cause is not Cause.TIME or is_new or is_shaken
+    @property
+    def is_urgent(self) -> bool:
+        return self.cause is Cause.RECENT_EVENT or bool(self.retracted)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Its phase may be wrong, though no alert can be due."""
+        return self.cause is Cause.HISTORY or self.state.changed_us is None
 
 
 class _Update(NamedTuple):
@@ -69,18 +73,23 @@ def watch(service: Service) -> None:
 def _watch_region(service: Service, name: str, stored: list[Subscription]) -> None:
     now = Situation(service, name)
     watches = _watches(service, now, stored)
-    watches.sort(key=lambda each: each.cause is not Cause.RECENT_EVENT)
-    due, updates = _due_for_review(service, now, watches), []
+    watches.sort(key=lambda each: (not each.is_urgent, each.condition.radius_km is not None))
+    due, updates, unchanged = _due_for_review(service, now, watches), [], []
     for each in watches:
-        is_due = each.has_news(now) or each.condition.question in due
-        update = _judged(service, now, each) if is_due else _Update(each, each.state)
-        is_same = update.state == _state(each.stored.state) and update.state.changed_us
-        if not is_same or now.dealt_with(each.since) != each.stored.version:
-            updates.append(update)
-        if len(updates) >= STORED_AT_ONCE and any(update.messages for update in updates):
-            _store(service, now, updates)
+        if each.is_urgent or each.condition.question in due:
+            update = _judged(service, now, each)
+            if update.state != _state(each.stored.state) or each.state.changed_us is None:
+                updates.append(update)
+            else:
+                unchanged.append(each)
+        elif not each.is_outdated:
+            unchanged.append(each)
+        if len(updates) == STORED_AT_ONCE or (
+            updates and not each.is_urgent and updates[0].messages
+        ):
+            _store(service, now, updates, [])
             updates.clear()
-    _store(service, now, updates)
+    _store(service, now, updates, unchanged)
 
 
 def _watches(service: Service, now: Situation, stored: list[Subscription]) -> list[_Watch]:
@@ -109,6 +118,7 @@ def _due_for_review(
     reviewed = service.state(_Reviewed)
     last = reviewed.get(now.region.name, {})
     times_us = {each.condition.question: last.get(each.condition.question, 0) for each in watches}
+    times_us |= {each.condition.question: 0 for each in watches if each.is_outdated}
     overdue = [each for each, then_us in times_us.items() if abs(now.now_us - then_us) >= REVIEW_US]
     due = sorted(overdue, key=times_us.__getitem__)[:REVIEWS_AT_ONCE]
     reviewed[now.region.name] = times_us | dict.fromkeys(due, now.now_us)
@@ -179,10 +189,18 @@ def _reading(now: Situation, watch: _Watch) -> Reading:
     )
 
 
-def _store(service: Service, now: Situation, updates: list[_Update]) -> None:
-    if not updates:
+def _store(
+    service: Service, now: Situation, updates: list[_Update], unchanged: list[_Watch]
+) -> None:
+    passed = defaultdict(list)
+    for each in unchanged:
+        if (version := now.dealt_with(each.since)) != each.stored.version:
+            passed[each.stored.version, version].append(each.stored.id)
+    if not (updates or passed):
         return
     with service.database.write(only_events=True) as write:
+        for versions, names in passed.items():
+            store.advance_subscriptions(write, names, *versions)
         for watch, state, messages in updates:
             stamped = state.stamped(watch.state, watch.since, now.now_us).model_dump_json()
             if store.update_subscription(write, watch.stored, stamped, now.dealt_with(watch.since)):

@@ -35,9 +35,16 @@ def replay(
     speed: Annotated[
         float, typer.Option(min=0, help="Times real time; 0 is as fast as it can go.")
     ] = 0,
-    bundle: Annotated[str, typer.Option(help="A bundle's file, or `italy`.")] = "italy",
+    bundle: Annotated[
+        str | None,
+        typer.Option(help="A bundle's file.", show_default="italy, or pretrained with --area"),
+    ] = None,
+    area: Annotated[
+        str | None, typer.Option(help="SOUTH,NORTH,WEST,EAST or world, for the pretrained model.")
+    ] = None,
+    mc: Annotated[float | None, typer.Option(help="The magnitude of completeness there.")] = None,
     region: Annotated[
-        str | None, typer.Option(help="What to call the region.", show_default="as the bundle")
+        str | None, typer.Option(help="What to call the region.", show_default="as a fitted bundle")
     ] = None,
     data_dir: Annotated[
         Path | None,
@@ -58,16 +65,21 @@ def replay(
     from app import logs
     from app.jobs import Job
     from app.main import create_app
-    from app.models.bundle import find_bundle
+    from app.models.bundle import PRETRAINED, find_bundle
     from app.replay.playback import open_replay
     from app.settings import Settings
     from app.track_record.scoreboard import scoreboards
 
     if data_dir and data_dir.is_dir() and any(data_dir.iterdir()):
         raise InvalidInput(f"--data-dir: {data_dir} is not empty; a replay needs its own folder")
+    if (area is None) != (mc is None):
+        raise InvalidInput("give --area and --mc together")
+    place = None if area is None or mc is None else (terminal.box(area), mc)
+    bundle = bundle or (PRETRAINED if place else "italy")
     checked = find_bundle(bundle)
     reading = terminal.read(files, ReadOptions.of(column, day_first, skip_bad_rows, timezone))
-    name = region or "-".join(re.findall("[A-Za-z0-9]+", Path(bundle).stem))[:64] or "replay"
+    words = [] if place else re.findall("[A-Za-z0-9]+", Path(bundle).stem)
+    name = region or "-".join(words)[:64] or "replay"
 
     with ExitStack() as stack:
         folder = data_dir or Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -77,7 +89,8 @@ def replay(
         logs.configure(settings)
         progress = stack.enter_context(terminal.progress())
         task = progress.add_task("Loading the earlier events", total=end - start)
-        playback = stack.enter_context(open_replay(settings, name, checked, reading, start, end))
+        opening = open_replay(settings, name, checked, reading, (start, end), place)
+        playback = stack.enter_context(opening)
         if port:
             progress.print(f"Replaying at http://{host}:{port}/")
         began = cache(time.monotonic)  # fixed by its first call, once the server is up

@@ -15,6 +15,7 @@ from app.formats.reader import Reading
 from app.models.bundle import Bundle
 from app.models.intake import Intake
 from app.regions import activation, registry
+from app.seismology.area import Area
 from app.seismology.times import HOUR_US, rounded_up, to_iso
 from app.service import Service, open_service, system_clock
 from app.settings import Settings
@@ -86,19 +87,35 @@ class Playback:
 
 @contextmanager
 def open_replay(
-    settings: Settings, name: str, bundle: Bundle, reading: Reading, start_us: int, end_us: int
+    settings: Settings,
+    name: str,
+    bundle: Bundle,
+    reading: Reading,
+    period_us: tuple[int, int],
+    place: tuple[Area, float] | None = None,
 ) -> Iterator[Playback]:
-    """A service labelled as a replay, standing at `start_us` with the earlier events loaded."""
+    """A service labelled as a replay, at the start of the period with the earlier events loaded.
+
+    `place` is the area and Mc for a pretrained bundle.
+    """
+    start_us, end_us = period_us
     if not start_us < end_us <= system_clock():
         raise InvalidInput("--end must be later than --start, and not in the future")
-    manifest, catalog = bundle.manifest, reading.catalog()
-    if not len(catalog.between(start_us, end_us).reaching(manifest.mc).inside(manifest.area)):
+    if bundle.is_pretrained != bool(place):
+        raise InvalidInput(
+            "a pretrained bundle needs --area and --mc, and a fitted one has its own"
+        )
+    area, mc = place or (bundle.manifest.area, bundle.manifest.mc)
+    catalog = reading.catalog()
+    if not len(catalog.between(start_us, end_us).reaching(mc).inside(area)):
         span = " to ".join(map(to_iso, catalog.time_us[[0, -1]])) if len(catalog) else "nothing"
         raise InvalidInput(
-            f"no event between --start and --end reaches M{manifest.mc:g} inside the bundle's "
-            f"area; the catalog covers {span}. Check the dates, or name another --bundle."
+            f"no event between --start and --end reaches M{mc:g} inside the area; the catalog "
+            f"covers {span}. Check the dates, or give another --bundle, or --area and --mc."
         )
     clock = SetClock(start_us)
     with open_service(settings, clock, "replay") as service:
+        if place:
+            activation.add(service, name, area, mc)
         activation.activate(service, name, bundle)
         yield Playback(service, clock, list(reading), end_us)

@@ -7,15 +7,21 @@ import pytest
 from fastapi.testclient import TestClient
 from typer.testing import CliRunner
 
+from app import terminal
 from app.cli import commands
 from app.demo.simulation import open_demo
 from app.formats import writers
+from app.formats.options import ReadOptions
 from app.formats.reader import read_catalog
 from app.main import create_app
+from app.models.bundle import find_bundle
 from app.models.forecaster import Forecaster
 from app.regions import registry
+from app.replay.playback import open_replay
+from app.seismology.area import Area
 from app.seismology.times import DAY_US, HOUR_US, to_iso, to_us
-from app.track_record.scoreboard import Scoreboard
+from app.settings import Settings
+from app.track_record.scoreboard import Scoreboard, scoreboards
 from tests.processes import wait_until
 from tests.service import NOW_US, environment, serving, simulated_events, sqlite_only
 from tests.track_record.reading import figures_of
@@ -84,6 +90,8 @@ def test_a_replay_is_served_as_one_and_can_be_kept(catalog_file, settings, servi
         ("--start 2025-02-02 --end 2025-02-01", "later than --start"),
         ("--start 1990-01-01 --end 1990-02-01", "the catalog covers 2024-11-2"),
         ("--start 2025-02-01 --end 2025-02-02 --data-dir .", "not empty"),
+        ("--start 2025-02-01 --end 2025-02-02 --bundle pretrained", "needs --area and --mc"),
+        ("--start 2025-02-01 --end 2025-02-02 --area 0,1,0,1 --mc 2", "reaches M2 inside the area"),
     ],
 )
 def test_a_replay_that_cannot_run_says_why(catalog_file, monkeypatch, options, cause):
@@ -125,3 +133,16 @@ def test_the_demo_opens_with_scores_and_a_sequence_also_days_later(settings, clo
             clock.advance(HOUR_US)
             demo.release(service)
             assert client.get("/v1/events", params={"start": forecast["start"]}).json()["events"]
+
+
+def test_a_replay_of_any_area_takes_the_pretrained_model(catalog_file, tmp_path):
+    settings, place = (
+        Settings(data_dir=tmp_path),
+        (Area.box(south=36, north=47, west=6, east=19), 2.0),
+    )
+    period = NOW_US - 3 * HOUR_US, NOW_US
+    pretrained, reading = find_bundle("pretrained"), terminal.read([catalog_file], ReadOptions())
+    with open_replay(settings, "here", pretrained, reading, period, place) as playback:
+        playback.advance(NOW_US)
+        (board,) = scoreboards(playback.service).scores
+    assert (board.windows, board.events["lstm"][0].magnitude) == (3, 2.0)
