@@ -8,13 +8,14 @@ from app.advisories.schemas import Advisory, Day, Decay, Figures, Horizon, Obser
 from app.advisories.sequences import Sequence
 from app.forecasts import answers, quakes, region_cache, status, summary
 from app.forecasts.languages import ENGLISH, Language
-from app.forecasts.outlook import RADII_KM, Outlook, outlook_of, require_between
+from app.forecasts.outlook import Outlook, outlook_of, require_between
 from app.models.process import Forecast
 from app.seismology.times import SECOND_US, rounded_up, to_datetime
 from app.service import Service
 
 HORIZONS = {"hour": 1, "day": 24, "week": 168, "month": 720, "year": 8760}
 DAYS_AHEAD = (0, 1, 2, 3, 5, 7, 10, 14, 21, 30, 45, 60, 90, 180, 365)
+RADII_KM = (1, 2000)
 TOP_MAGNITUDES = (7, 9)  # the table reaches the first, and never passes the second
 
 

@@ -19,7 +19,7 @@ FRAME = 1.25  # the map's half width, in radii of the zone
 CELLS_ACROSS = 60
 SHADED_SHARES = (0.9, 0.75, 0.5)  # of the zone's expected events, within each shade
 MAX_MARKERS, MAX_TOWNS = 400, 9
-PLOT_WIDTH, PLOT_HEIGHT = 290, 345
+PLOT_WIDTH, PLOT_HEIGHT = 315, 345
 
 Point = tuple[float, float]
 
@@ -62,9 +62,9 @@ class Map:
         named: list[tuple[float, float, str]] = []
         for town in geography.towns(self._box, 5 * MAX_TOWNS):
             x, y = self.point(town.latitude, town.longitude)
-            fits = 3.5 * len(town.name) < min(x, SIDE - x) and 20 < y < SIDE - 35
+            fits = 4 * len(town.name) < min(x, SIDE - x) and 20 < y < SIDE - 35
             if fits and all(
-                abs(y - other_y) > 22 or abs(x - other_x) > 3.5 * len(town.name + name)
+                abs(y - other_y) > 22 or abs(x - other_x) > 4 * len(town.name + name)
                 for other_x, other_y, name in named
             ):
                 named.append((x, y, town.name))

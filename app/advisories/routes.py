@@ -8,11 +8,13 @@ from fastapi import APIRouter, Query, Request, Response
 from app.advisories import advising, layouts
 from app.advisories.schemas import Advisory, Format
 from app.forecasts.languages import LanguageCode, language_of
-from app.forecasts.routes import Model, Radius
+from app.forecasts.routes import Model
 from app.http.caching import CachedRoute
 from app.http.dependencies import At, EventId, KnownAt, Served, us
 
 router = APIRouter(tags=["Forecasts"], route_class=CachedRoute)
+
+Radius = Annotated[float | None, Query(ge=advising.RADII_KM[0], le=advising.RADII_KM[1])]
 
 
 @router.get(
@@ -41,8 +43,8 @@ def get_advisory(
     link = None
     if larger := advice.advisory.taken_over_by or advice.advisory.aftershock_of:
         query = {name: value for name, value in request.query_params.items() if name != "radius_km"}
-        # Relative, so that it holds behind a proxy; each slash of the id is a step further down.
-        steps = request.scope["raw_path"].partition(b"/v1/events/")[2].count(b"/")
-        link = f"{'../' * steps}{quote(larger.id, safe='')}/advisory?{urlencode(query)}"
+        # A relative address holds behind any proxy, but a slash in the id would lead it astray.
+        events = f"{request.scope.get('root_path', '')}/v1/events" if "/" in id else ".."
+        link = f"{events}/{quote(larger.id, safe='')}/advisory?{urlencode(query)}"
     export = layouts.laid_out(advice, format, words, link)
     return Response(export.content, media_type=export.media_type)

@@ -7,10 +7,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from app.advisories import drawing, table
 from app.advisories.schemas import Advisory
 from app.advisories.sequences import Sequence
-from app.forecasts import wording
 from app.forecasts.languages import Language
 from app.models.process import Forecast
-from app.seismology.times import to_us
 
 
 def page(
@@ -23,8 +21,7 @@ def page(
         language=language,
         advisory=advisory,
         link=link,
-        time=lambda moment: language.time(to_us(moment)),
-        chance=lambda probability: wording.chance(probability, language),
+        issued=table.issued(advisory, language),
         headings=table.headings(language),
         lines=table.lines(advisory, language),
         caption=table.caption(advisory, language),

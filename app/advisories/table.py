@@ -12,7 +12,7 @@ from app.advisories.sentences import felt_magnitude
 from app.forecasts import wording
 from app.forecasts.languages import Language
 from app.forecasts.schemas import Chance
-from app.seismology.times import to_us
+from app.seismology.times import MINUTE_US, to_us
 
 TEXT_WIDTH = 100
 
@@ -52,6 +52,15 @@ def lines(advisory: Advisory, language: Language) -> list[Line]:
     return [*whole, Line(own, "", cells([window.larger for window in advisory.windows]))]
 
 
+def issued(advisory: Advisory, language: Language) -> str:
+    _ = language.say
+    issued_us, start_us = to_us(advisory.issued_at), to_us(advisory.start)
+    said = _("Issued at {time}.", time=language.time(issued_us))
+    if issued_us - start_us < MINUTE_US:
+        return said
+    return said + " " + _("It shows how things stood at {time}.", time=language.time(start_us))
+
+
 def caption(advisory: Advisory, language: Language) -> str:
     _ = language.say
     return _(
@@ -67,7 +76,8 @@ def as_text(advisory: Advisory, language: Language) -> str:
         table.add_row(line.heading, line.observed, *map("\n".join, line.cells))
     text = io.StringIO()
     console = Console(file=text, width=TEXT_WIDTH, markup=False, highlight=False, emoji=False)
-    console.print(*advisory.sentences, "", caption(advisory, language), "", sep="\n")
+    console.print(*advisory.sentences, issued(advisory, language), sep="\n")
+    console.print("", caption(advisory, language), "", sep="\n")
     console.print(table)
     if other := advisory.taken_over_by or advisory.aftershock_of:
         console.print(f"\nquakecast advisory {shlex.quote(other.id)} --region {advisory.region}")

@@ -66,7 +66,8 @@ def forecast_answer(
     circle: Circle | None = None,
 ) -> ForecastAnswer:
     model = outlook.bundle.model_name(model)
-    forecasts = {name: outlook.forecast(hours, name, circle) for name in outlook.forecasts}
+    names = [model] if circle else outlook.forecasts  # a circle costs a pass over every event
+    forecasts = {name: outlook.forecast(hours, name, circle) for name in names}
     medians = {name: round(each.largest([0.5]).item(), 2) for name, each in forecasts.items()}
     chosen = forecasts[model]
     p05, p95 = chosen.largest([0.05, 0.95]).round(2).tolist()
@@ -81,7 +82,7 @@ def forecast_answer(
         driver=driver,
         magnitude=size,
         probabilities=chances(chosen, outlook.magnitudes),
-        models={**medians, "tree": tree},
+        models={**dict.fromkeys(outlook.forecasts), **medians, "tree": tree},
         rules=outlook.reading.fired,
         data=outlook.data,
         summary=summary(outlook, chosen, driver, size),

@@ -1,10 +1,8 @@
 """The stored event behind one that the models count: its id, its place and its advisory."""
 
-import math
 from urllib.parse import quote, urlencode
 
-from app.events import store
-from app.events.store import Selection
+from app.database.connections import direct
 from app.forecasts import wording
 from app.forecasts.languages import ENGLISH, Language
 from app.forecasts.outlook import Outlook
@@ -14,7 +12,12 @@ from app.seismology.catalog import Catalog
 from app.seismology.times import to_datetime
 from app.service import Service
 
-MOST_AT_ONE_TIME = 1000
+_COUNTED_AT = """
+    SELECT id, time_us, latitude, longitude, depth_km, magnitude, magnitude_type, event_type, place
+    FROM revisions
+    WHERE time_us = :time_us AND latitude = :latitude AND longitude = :longitude AND counted
+    AND sequence + 0 <= :version AND (replaced_by IS NULL OR replaced_by + 0 > :version)
+"""
 
 
 def advisory_link(event_id: str, region: str) -> str:
@@ -44,13 +47,8 @@ def identified(
     if not len(counted):
         return None
     time_us, latitude, longitude, _, magnitude = (column.item() for column in counted.columns)
-    selection = Selection(time_us, time_us + 1, version=outlook.version)
-    with service.database.read() as connection:
-        events = [row.event for row in store.page(connection, selection, None, MOST_AT_ONE_TIME)]
-
-    def unlikeness(event: Event) -> tuple[bool, float]:
-        is_elsewhere = (event.latitude, event.longitude) != (latitude, longitude)
-        reported = math.inf if event.magnitude is None else event.magnitude
-        return is_elsewhere, abs(reported - magnitude)
-
-    return quake_of(min(events, key=unlikeness), magnitude, outlook.region.name, language)
+    place = {"time_us": time_us, "latitude": latitude, "longitude": longitude}
+    with service.database.connect() as connection:
+        rows = direct(connection, _COUNTED_AT, version=outlook.version, **place)
+    event = Event(*min(rows, key=lambda row: (abs(row[5] - magnitude), row[0])))
+    return quake_of(event, magnitude, outlook.region.name, language)

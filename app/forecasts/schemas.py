@@ -85,7 +85,7 @@ class ForecastAnswer(About):
     magnitude: Magnitudes
     probabilities: list[Chance]
     models: dict[str, float | None] = Field(
-        description="Each model's median magnitude. The tree gives one for the region's next hour."
+        description="Each model's median; in a circle, only `model`'s. The tree's is for 1 hour."
     )
     rules: list[FiredRule] = Field(description="Always about the whole region's next hour.")
     data: Data

@@ -72,6 +72,7 @@ def _chances(outlook: Outlook, forecast: Forecast, driver: Driver | None) -> str
     normal = wording.against_normal(forecast.times_normal([first]).item())
     rest = "".join(f"; of magnitude {magnitude} or more, {each}" for magnitude, each in others)
     place, (start_us, hours) = outlook.region.display_name, forecast.window
+    place = "the world" if place == "World" else place
     if circle := forecast.circle:
         centre = wording.place(circle.latitude, circle.longitude)
         place += f", within {ENGLISH.number(circle.radius_km)} km of the chosen point ({centre})"

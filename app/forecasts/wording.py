@@ -1,11 +1,15 @@
 """Chances, periods and earthquakes in words that can be read out over the phone."""
 
+import textwrap
+from functools import lru_cache
+
 from app.forecasts.languages import ENGLISH, Language
 from app.forecasts.schemas import Quake
 from app.geography import nearest_town
 from app.seismology.times import to_us
 
 SMALLEST_CHANCE = 1e-6
+LONGEST_PLACE = 70  # characters
 _PERIODS = {1: "hour", 168: "week", 8760: "year"}
 
 
@@ -44,6 +48,7 @@ def count(bounds: tuple[int, int], language: Language = ENGLISH) -> str:
     return low if low == high else _("{low} to {high}", low=low, high=high)
 
 
+@lru_cache(maxsize=256)  # a sequence's forecasts name the same few places for weeks
 def place(latitude: float, longitude: float, language: Language = ENGLISH) -> str:
     """Such as "9 km NE of Norcia", or far from any town "12.30° S, 14.71° W"."""
     _ = language.say
@@ -65,5 +70,5 @@ def earthquake(quake: Quake, language: Language = ENGLISH) -> str:
         "the magnitude {magnitude} earthquake at {time} ({place})",
         magnitude=language.magnitude(quake.magnitude),
         time=language.time(to_us(quake.time)),
-        place=quake.place,
+        place=textwrap.shorten(quake.place, LONGEST_PLACE),
     )

@@ -8,15 +8,8 @@ from app.main import create_app
 from app.regions import activation
 from app.seismology.times import DAY_US, HOUR_US, SECOND_US, to_iso
 from app.service import open_service
+from tests.forecasts.asking import chances, forecast
 from tests.service import NOW_US, report, simulated_events, sqlite_only, store, variant
-
-
-def forecast(client, **query):
-    return client.get("/v1/forecast", params=query).raise_for_status().json()
-
-
-def chances(answer):
-    return {row["magnitude"]: row["probability"] for row in answer["probabilities"]}
 
 
 def test_the_forecast_covers_the_hour_from_the_next_second(italy, client, bundle):
