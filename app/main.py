@@ -45,7 +45,6 @@ ROUTES = (
     stream_routes,
     export_routes,
     activity_routes,
-    dashboard_routes,
     event_routes,
 )
 DESCRIPTION = (
@@ -89,6 +88,7 @@ def create_app(service: Service | None = None, jobs: Sequence[Job] | None = None
     )
     for module in ROUTES:
         app.include_router(module.router)
+    dashboard_routes.install(app)
     problems.install(app)
     app.add_middleware(labelling.Labelling)
     operation_routes.install(app, settings)

@@ -13,7 +13,7 @@ from app.regions import activation
 from app.service import open_service
 from app.settings import Settings
 from benchmarks.harness import Row, Skipped
-from tests.dashboard.browsing import Site, chromium, find_chromium
+from tests.dashboard.browsing import Site, find_browser, launched, settled
 from tests.dashboard.sequences import sequence
 from tests.service import KEY, NOW_US, FixedClock, report, simulated_events, store
 
@@ -30,7 +30,7 @@ WATCH_FRAMES = """() => {
 
 
 def rows() -> Iterator[Row]:
-    if not find_chromium():
+    if not find_browser():
         raise Skipped("chromium is not on the PATH")
     bundle = read_bundle(shipped_bundle("italy"))
     for count in (5_000, 50_000):
@@ -38,11 +38,15 @@ def rows() -> Iterator[Row]:
             tempfile.TemporaryDirectory() as folder,
             open_service(_settings(Path(folder)), FixedClock()) as service,
             Site(service) as site,
-            chromium() as browser,
+            launched() as browser,
         ):
             activation.activate(service, "italy", bundle)
             store(service, simulated_events(bundle) + sequence(count, NOW_US))
-            for path in ("", "v1/forecast", "v1/land", "page/plotly.min.js"):  # a warm server
+            for path in (
+                "",
+                "v1/forecast",
+                "v1/basemap?west=5&south=35&east=20&north=48",
+            ):  # a warm server
                 site.call("GET", path, timeout=60)
             yield from _visit(browser.new_page(), site, f"Dashboard, {count:,} events")
 
@@ -59,7 +63,8 @@ def _visit(page: Page, site: Site, subject: str) -> Iterator[Row]:
     began = time.perf_counter()
     page.goto(site.url, wait_until="commit")
     shown = seconds_until("document.querySelector('#chances td')", began)
-    drawn = seconds_until("document.querySelectorAll('.plot:has(.point)').length === 3", began)
+    settled(page)
+    drawn = time.perf_counter() - began
     yield Row(f"{subject}: first visit, until the forecast shows", shown)
     yield Row(f"{subject}: first visit, until every plot is drawn", drawn)
 
@@ -69,7 +74,7 @@ def _visit(page: Page, site: Site, subject: str) -> Iterator[Row]:
         page.wait_for_timeout(1500)  # past the page's rest between two refreshes
         magnitude, began = (71 + step) / 10, time.perf_counter()
         site.call("POST", "v1/events", json=report(magnitude=magnitude, id=f"new-{step}"))
-        label = "document.querySelector('#map .annotation').textContent"
+        label = "document.querySelector('#map .largest').textContent"
         delays.append(seconds_until(f"{label} === 'M{magnitude}'", began))
     yield Row(f"{subject}: from a POST to the map, median", statistics.median(delays))
     yield Row(f"{subject}: longest frame while updating", page.evaluate("longestFrame") / 1000)

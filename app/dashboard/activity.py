@@ -6,15 +6,19 @@ from datetime import UTC, datetime
 import numpy as np
 from pydantic import BaseModel, Field
 
-from app.forecasts import answers, region_cache
+from app.forecasts import quakes, region_cache, status
+from app.forecasts.outlook import outlook_of
+from app.forecasts.schemas import Quake
 from app.seismology.arrays import Flags, Floats, Ints
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
-from app.seismology.indicators import B_EVENTS, NAMES
+from app.seismology.indicators import B_EVENTS
 from app.seismology.times import DAY_US, to_datetime, to_us
 from app.service import Service
 
 SLICES = 168  # of the period: hours, for a week
+NAMED = 3  # of the largest events
 MAGNITUDE_STEP = 0.2  # of the counts of the events that are not listed
+_B_NAMES = ("b_value", "b_error", "b_positive")
 _YEAR_1_US = to_us(datetime.min.replace(tzinfo=UTC))
 
 
@@ -52,6 +56,7 @@ class Activity(BaseModel):
     start: datetime
     end: datetime
     total: int = Field(description="Counted events in the period, whether listed or not.")
+    largest: list[Quake] = Field(description="The largest first.")
     events: Events
     unlisted: Unlisted
     b_values: BValues
@@ -60,11 +65,14 @@ class Activity(BaseModel):
 def activity(
     service: Service, name: str | None, at_us: int | None, days: int, limit: int
 ) -> Activity:
-    end_us = answers.window_start(service, at_us)
+    end_us = status.window_start(service, at_us)
     edges_us = np.maximum(end_us + np.arange(-SLICES, 1) * days * DAY_US // SLICES, _YEAR_1_US)
     with region_cache.view(service, name) as region:
         period = region.forecaster.catalog.between(edges_us[0], end_us)
-        indicators = dict(zip(NAMES, region.forecaster.indicators.at(edges_us).T, strict=True))
+        b_values = region.forecaster.indicators.columns(edges_us, _B_NAMES)
+        outlook = outlook_of(service, region, end_us)
+    rows = np.argsort(-period.magnitude, kind="stable")[:NAMED].tolist()
+    largest = [quakes.identified(service, outlook, period[row : row + 1]) for row in rows]
     slices = edges_us.searchsorted(period.time_us, "right") - 1
     is_listed = _most_telling(period, slices, limit)
     listed = period[is_listed]
@@ -73,6 +81,7 @@ def activity(
         start=to_datetime(edges_us[0]),
         end=to_datetime(end_us),
         total=len(period),
+        largest=[quake for quake in largest if quake],
         events=Events(
             time=_times(listed.time_us),
             latitude=listed.latitude.round(4).tolist(),
@@ -82,9 +91,9 @@ def activity(
         unlisted=_counted(slices[~is_listed], period.magnitude[~is_listed], region.counting.mc),
         b_values=BValues(
             time=_times(edges_us),
-            b_value=_known(indicators["b_value"]),
-            b_error=_known(indicators["b_error"]),
-            b_positive=_known(indicators["b_positive"]),
+            b_value=_known(b_values["b_value"]),
+            b_error=_known(b_values["b_error"]),
+            b_positive=_known(b_values["b_positive"]),
         ),
     )
 

@@ -1,10 +1,11 @@
-"""Chromium, and a real server in this process, whose clock and database a test can reach."""
+"""A browser, and a real server in this process, whose clock and database a test can reach."""
 
 import contextlib
 import shutil
 import threading
 
 import httpx
+import pytest
 import uvicorn
 from playwright.sync_api import sync_playwright
 
@@ -12,17 +13,36 @@ from app.main import create_app
 from tests.processes import free_port, wait_until
 from tests.service import HEADERS
 
-PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+PATIENCE_MS = 90_000
+PHONE = {"width": 375, "height": 667}
+FAILED_REQUEST = "Failed to load resource"
+PROGRAMS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    "firefox": ("firefox-esr", "firefox"),
+}
+# Playwright already keeps Chromium from calling home.
+FIREFOX_OFFLINE = {
+    "network.dns.disabled": True,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+}
+# For what browsers do differently: input, drawing, streams, passwords and the security policy.
+in_firefox_too = pytest.mark.parametrize("browser", list(PROGRAMS), indirect=True)
 
 
-def find_chromium():
-    return next(filter(None, map(shutil.which, PROGRAMS)), None)
+def find_browser(name="chromium"):
+    return next(filter(None, map(shutil.which, PROGRAMS[name])), None)
 
 
 @contextlib.contextmanager
-def chromium():
+def launched(name="chromium"):
+    """The system's own browser. Firefox is driven through WebDriver BiDi, so it needs no patch."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium())
+        options = {"executable_path": find_browser(name)}
+        if name == "firefox":
+            options |= {"channel": "moz-firefox", "firefox_user_prefs": FIREFOX_OFFLINE}
+        with getattr(playwright, name).launch(**options) as browser:
+            yield browser
 
 
 class Site:
@@ -48,3 +68,17 @@ class Site:
     def call(self, method, path, **options):
         answer = httpx.request(method, self.url + path, headers=HEADERS, verify=False, **options)
         return answer.raise_for_status()
+
+
+def settled(page):
+    """Wait until every panel, and the ground under the map, shows the chosen view."""
+    page.wait_for_function(
+        """() => document.querySelector("#board:not([hidden], [aria-busy]) #map:not([aria-busy])")
+            && !document.querySelector("[data-state=waiting]")""",
+        timeout=PATIENCE_MS,
+    )
+
+
+def in_page(page, module, expression):
+    """The value of a JavaScript expression in which `m` is one of the page's modules."""
+    return page.evaluate(f"import('./page/{module}.js').then((m) => {expression})")

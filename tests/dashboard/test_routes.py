@@ -10,11 +10,6 @@ from tests.dashboard.sequences import sequence
 from tests.service import NOW_US, report, store
 
 
-@pytest.fixture
-def database_url(tmp_path):
-    return f"sqlite:///{tmp_path / 'test.db'}"
-
-
 def test_the_page_allows_no_inline_code_and_no_other_host(client):
     answer = client.get("/")
     assert answer.headers["content-type"] == "text/html; charset=utf-8"

@@ -8,37 +8,48 @@ export class Refusal extends Error {}
 /** The service gave no answer, or failed. */
 export class Outage extends Error {}
 
+/** The browser holds no key that may read. */
+export class SignedOut extends Outage {}
+
 /** Relative to the page, so that a proxy may serve it under any prefix. */
 export function address(path, parameters = {}) {
   const url = new URL(`v1/${path}`, location.origin + location.pathname);
-  url.search = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value));
+  const given = Object.entries(parameters).filter(([, value]) => value != null && value !== "");
+  url.search = new URLSearchParams(given);
   return url;
 }
 
-export async function get(path, parameters, signal) {
+export async function get(path, parameters) {
   let response, answer;
   try {
-    response = await fetch(address(path, parameters), {
-      cache: "no-store",
-      signal: AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]),
-    });
-    answer = await response.json();
+    const signal = AbortSignal.timeout(PATIENCE_MS);
+    response = await fetch(address(path, parameters), { cache: "no-store", signal });
+    answer = await response.text();
   } catch {
     throw new Outage("The service does not answer.");
   }
-  if (response.ok) return answer;
-  if ([404, 422].includes(response.status)) throw new Refusal(answer.detail);
-  if (response.status === 401) throw new Outage("The key was refused: reload to enter another.");
-  throw new Outage(`The service fails with status ${response.status}.`);
+  const { ok, status } = response;
+  if (ok) return JSON.parse(answer);
+  if ([404, 409, 413, 422].includes(status)) throw new Refusal(JSON.parse(answer).detail);
+  if ([401, 403].includes(status)) throw new SignedOut("The key was refused.");
+  if ([429, 503].includes(status)) throw new Outage("The service is busy or unavailable.");
+  throw new Outage(`The service fails with status ${status}.`);
 }
 
-/** A `get` that keeps each answer for `lifeMs`, or until it is asked with another `key`. */
-export function keeping(lifeMs) {
+/** A `get` that keeps its last answer until it is asked with another `key`. */
+export function keeping() {
   let kept = {};
-  return async (key, ...request) => {
-    if (kept.key !== key || Date.now() > kept.until) {
-      kept = { key, answer: await get(...request), until: Date.now() + lifeMs };
+  return (key, ...request) => {
+    if (kept.key !== key) {
+      const mine = (kept = { key, answer: get(...request) });
+      mine.answer.catch(() => delete mine.key);
     }
     return kept.answer;
   };
 }
+
+export const advisoryPath = ({ id }) => `events/${encodeURIComponent(id)}/advisory`;
+
+/** The page to print. For the present it names no time, so that it is fresh when it is opened. */
+export const advisoryPage = (quake, { region, at }) =>
+  address(advisoryPath(quake), { region, at, format: "html" });

@@ -1,7 +1,7 @@
 // Whatever makes the page other than live, said where scrolling cannot hide it.
 
 import { el, fill } from "./dom.js";
-import { moment, title } from "./words.js";
+import { moment } from "./words.js";
 
 const BANNERS = {
   simulated: ["Simulated data", "These are not real earthquakes."],
@@ -17,13 +17,13 @@ let labels = [];
 const banner = (kind, [name, meaning]) => el(`p.banner.${kind}`, el("strong", name), " ", meaning);
 
 /** For a forecast, or for a region that has none. */
-export function showBanners({ data, start, region } = {}, isPast = false) {
+export function showBanners({ data, start } = {}, region = null, isPast = false) {
   const kinds = [data?.origin, start && data.status, isPast && "past"].filter((k) => k in BANNERS);
   fill(
     "banners",
     kinds.map((kind) => banner(kind, BANNERS[kind])),
   );
-  labels = [...kinds.map((kind) => BANNERS[kind][0]), region && title(region), "Quakecast"];
+  labels = [...kinds.map((kind) => BANNERS[kind][0]), region?.display_name, "Quakecast"];
   shownTime = isPast ? null : start;
 }
 

@@ -1,42 +1,75 @@
-// The latest events as they were reported, under the largest of the period.
+// The largest earthquakes of the period and the latest ones, each large one with its advisory.
 
-import { el, fill } from "./dom.js";
-import { largestOf, quakesOf } from "./quakes.js";
-import { age, count, DAY_MS, magnitude, moment, position } from "./words.js";
+import { advisoryPage } from "./api.js";
+import { el, fill, link } from "./dom.js";
+import { panel } from "./panel.js";
+import { quakesOf } from "./quakes.js";
+import { age, count, magnitude, moment, position, size } from "./words.js";
 
-export const LISTED = 10;
+const LISTED = 6;
+const LARGE_ABOVE_MC = 2.5;
+const LARGE_ANYWHERE = 5.5;
 
-export function showEvents(events, activity, region, isPast) {
-  const since = ({ time }) => age(time, activity.end, isPast);
+export const listing = panel(
+  "listing",
+  async (scene) => {
+    const { view, region, forecast, at, ask, isPast } = scene;
+    // Only live events can be dated ahead of the page by a sender's clock; those are listed too.
+    const end = isPast || forecast.data.origin !== "live" ? at : null;
+    const [activity, { events }] = await Promise.all([
+      scene.activity(),
+      ask("events", { end, order: "newest", limit: LISTED }),
+    ]);
+    const counted = quakesOf(activity);
+    const days = count(Number(view.days), "day");
+    return () => {
+      fill(
+        "largest-title",
+        activity.total ? `Largest in ${days}` : `None reached M${region.mc} in ${days}`,
+      );
+      fill(
+        "largest",
+        activity.largest.map((quake) => item({ ...quake, isCounted: true }, scene)),
+      );
+      fill(
+        "events",
+        events.map((event) => item(asCounted(event, counted), scene)),
+      );
+    };
+  },
+  ({ view }) => view.days,
+);
 
-  function item(event) {
-    const isLarge = event.magnitude >= region.mc + 2.5;
-    const details = [
-      moment(event.time),
-      event.depth_km !== null && `${Math.round(event.depth_km)} km deep`,
-      event.magnitude_type,
-      event.event_type !== "earthquake" && event.event_type,
-    ];
-    return el(
-      "li",
-      el(isLarge ? "strong.size.large" : "span.size", magnitude(event.magnitude)),
-      el("bdi.place", event.place || position(event)),
-      el("span.note.age", since(event)),
-      el("span.note.details", details.filter(Boolean).join(" · ")),
-    );
-  }
-
-  const days = count((Date.parse(activity.end) - Date.parse(activity.start)) / DAY_MS, "day");
-  const largest = largestOf(quakesOf(activity));
-  fill(
-    "largest",
-    largest
-      ? [
-          `Largest in ${days}: `,
-          el("strong", magnitude(largest.magnitude)),
-          el("span.age", `, ${since(largest)}`),
-        ]
-      : `No event reached M${region.mc} in ${days}.`,
+/** A reported event, with the magnitude that the forecast counts it at, if it does. */
+function asCounted(event, counted) {
+  const same = counted.find(
+    ({ ms, latitude }) =>
+      ms === Date.parse(event.time) && Math.abs(latitude - event.latitude) < 1e-4,
   );
-  fill("events", events.map(item));
+  const { magnitude } = same ?? event;
+  return { ...event, magnitude, reported_magnitude: event.magnitude, isCounted: Boolean(same) };
+}
+
+function item(quake, { view, region, at, isPast }) {
+  const isAhead = Date.parse(quake.time) >= Date.parse(at);
+  const kind = quake.event_type === "earthquake" ? null : quake.event_type;
+  const isLarge =
+    quake.magnitude?.toFixed(1) >= Math.min(region.mc + LARGE_ABOVE_MC, LARGE_ANYWHERE);
+  const hasAdvisory = isLarge && !isAhead && (quake.isCounted || !kind);
+  const sized = size(quake, region.magnitude_type);
+  const details = [
+    sized !== magnitude(quake.magnitude) && sized,
+    moment(quake.time),
+    quake.depth_km !== null && `${Math.round(quake.depth_km)} km deep`,
+    kind,
+    isAhead && "not counted until then",
+  ];
+  return el(
+    "li",
+    el(isLarge ? "strong.size.large" : "span.size", magnitude(quake.magnitude)),
+    el("bdi.place", quake.place || position(quake)),
+    el("span.note.age", age(quake.time, at, isPast)),
+    el("span.note.details", details.filter(Boolean).join(" · ")),
+    hasAdvisory && link("a", advisoryPage(quake, view), "Advisory"),
+  );
 }

@@ -1,26 +1,28 @@
-// The top of the page: what is expected, how unusual that is, and whether the data can be trusted.
+// The region's forecast: what is expected, how unusual that is, and whether the data can be trusted.
 
 import { byId, el, fill, table } from "./dom.js";
-import { againstNormal, age, capital, chance, count, moment, title } from "./words.js";
+import { supplying, troubledFeeds } from "./notices.js";
+import { againstNormal, age, capital, chance, expected, figure, moment, span } from "./words.js";
 
 const ORIGINS = { simulated: "simulated", replay: "replayed" };
 const STATUSES = { stale: "stale data", short_history: "short history" };
+const DAMAGING = 5;
 
-export function showForecast(forecast, region, isPast) {
+export function showForecast({ forecast, region, isPast }) {
   const { data, hours, start } = forecast;
-  const period = hours === 168 ? "1 week" : count(hours, "hour");
-  const span = isPast ? period : `next ${period.replace(/^1 /, "")}`;
-  fill("window", `${title(region.name)}, ${span} `, el("small", `from ${moment(start)}`));
+  const from = el("small", `from ${moment(start)}`);
+  const needsEvents = data.status === "stale" && data.origin === "live" && !isPast;
+  fill("window", `${region.display_name}, ${span(hours, isPast)} `, from);
   fill("status", status(forecast, region, isPast));
-  fill("chances", chances(forecast, region.mc));
+  fill("advice", needsEvents && [el("h3", "What to do"), supplying(region)]);
+  fill("chances", chances(forecast, region));
   fill("summary", forecast.summary);
   fill(
     "caveats",
     caveats(forecast, region, isPast).map((text) => el("p.caveat", text)),
   );
-  const { id, credit } = region.bundle;
-  fill("credit", `Model ${id}. `, credit && `Fitted on: ${credit}.`);
-  byId("forecast").classList.toggle("doubtful", data.status !== "current");
+  fill("credit", credit(region));
+  byId("board").classList.toggle("doubtful", data.status !== "current");
 }
 
 function status({ data, start }, region, isPast) {
@@ -36,19 +38,24 @@ function status({ data, start }, region, isPast) {
   ];
 }
 
-/** The whole magnitudes from about Mc + 1.5: smaller ones come all the time. */
-function chances(forecast, mc) {
-  const least = Math.floor(mc + 1.5);
-  const matters = ({ magnitude }) => Number.isInteger(magnitude) && magnitude >= least;
-  const rows = forecast.probabilities
-    .filter(matters)
-    .map((level) => [
-      `M${level.magnitude}+`,
-      el("strong", chance(level.probability)),
-      [againstNormal(level.times_normal), bar(level.times_normal)],
-    ]);
-  return table(["Size", "Chance", "Against normal"], rows);
+/** The whole magnitudes from about Mc + 1.5: smaller ones come all the time, and do no harm. */
+export function rowsThatMatter({ probabilities }, { mc }) {
+  const least = Math.min(Math.floor(mc + 1.5), DAMAGING);
+  return probabilities.filter(({ magnitude }) => Number.isInteger(magnitude) && magnitude >= least);
 }
+
+export function chances(forecast, region) {
+  const rows = rowsThatMatter(forecast, region).map((row) => [
+    `M${row.magnitude}+`,
+    el("strong", chance(row.probability)),
+    [expected(row.expected), row.range[1] > 0 && [" ", el("span.note", `(${range(row)})`)]],
+    [againstNormal(row.times_normal), bar(row.times_normal)],
+  ]);
+  const headings = ["Size", "Chance", "Expected (95% range)", "Against normal"];
+  return el("div.chances", table(headings, rows));
+}
+
+const range = ({ range: [low, high] }) => `${figure(low)}–${figure(high)}`;
 
 /** Logarithmic, from a tenth of normal to 10,000 times. The style sheet marks normal. */
 function bar(ratio) {
@@ -57,17 +64,23 @@ function bar(ratio) {
   return el("span.bar", filled);
 }
 
-function caveats({ data, start }, { bundle, feeds }, isPast) {
-  const isFittedOn = Date.parse(start) < Date.parse(bundle.span.end);
-  const troubled = isPast ? [] : feeds.filter((feed) => feed.status !== "ok");
+function caveats({ data, start }, region, isPast) {
+  const feeds = isPast ? [] : troubledFeeds(region);
+  const isAboutFeeds = feeds.length > 0 && /\bfeed\b/i.test(data.reason);
+  const isFittedOn = Date.parse(start) < Date.parse(region.bundle.span?.end);
   return [
-    data.reason,
+    !isAboutFeeds && data.reason,
+    ...feeds,
     ...data.notes,
-    ...troubled.map(
-      ({ name, status, read_until: until }) =>
-        `Feed ${name} is ${status}, and read up to ${moment(until)}.`,
-    ),
     isPast && "Worked out afresh, from the earlier events as they now stand.",
-    isFittedOn && "The model was fitted on data from after this time, which flatters it.",
+    isFittedOn && "The model was fitted on data from after this time, which may flatter it.",
   ].filter(Boolean);
+}
+
+function credit({ bundle, pretrained }) {
+  const kind = pretrained ? "The pretrained model" : "Model";
+  return [
+    `${kind} ${bundle.id}. `,
+    bundle.credit && `Fitted on: ${bundle.credit.replace(/\.$/, "")}.`,
+  ];
 }

@@ -1,87 +1,116 @@
-// Fetches what the view asks for and hands it to the panels, the forecast first.
+// Fetches the forecast that the view asks for, then has every panel show that same moment.
 
-import { get, keeping, Outage, Refusal } from "./api.js";
+import { get, Outage, Refusal, SignedOut } from "./api.js";
 import { showBanners, showConnected, showDisconnected } from "./banners.js";
 import { byId } from "./dom.js";
-import { LISTED, showEvents } from "./events.js";
+import { epicentres } from "./epicentres.js";
+import { listing } from "./events.js";
 import { showForecast } from "./forecast.js";
-import { follow } from "./live.js";
+import { follow, pause } from "./live.js";
 import { showMap } from "./map.js";
-import { showBoard, showNoEvents, showNoModel, showRefusal } from "./notices.js";
-import { showModels, showRules, showTree } from "./reasons.js";
-import { showScores } from "./scores.js";
-import { showTimeline } from "./timeline.js";
-import { currentView, onViewChange, showChoices, showTime } from "./view.js";
-import { MODELS } from "./words.js";
+import * as notices from "./notices.js";
+import { local, showPlace } from "./place.js";
+import { rates } from "./rates.js";
+import { path, rivals, showRules } from "./reasons.js";
+import { record } from "./scores.js";
+import { outlook, showDriver } from "./sequence.js";
+import { timeline } from "./timeline.js";
+import { currentView, onViewChange, settle, showChoices, showNow, showTime } from "./view.js";
 
-const getLand = keeping(Infinity);
-const getScores = keeping(60_000);
-let latest = new AbortController();
+const PANELS = [outlook, rates, epicentres, local, listing, timeline, path, rivals, record];
+const SLOW_MS = 3000; // the next forecast waits no longer than this for a panel
+
+let turns = 0;
+let outages = 0;
+let shown;
+
+const question = ({ region, hours, at }) => JSON.stringify([region, hours, at]);
 
 async function refresh() {
-  latest.abort();
-  const { signal } = (latest = new AbortController());
+  const turn = ++turns;
+  const view = currentView();
   try {
-    await show(currentView(), signal);
-    if (!signal.aborted) showConnected();
+    const show = await load(view);
+    if (turn !== turns) return true;
+    const drawing = show();
+    showConnected();
+    await drawing;
   } catch (error) {
-    if (signal.aborted) return;
-    if (error instanceof Refusal) {
-      showRefusal(error.message);
-      showConnected();
-    } else {
-      showDisconnected(error.message);
-      if (!(error instanceof Outage)) reportError(error);
-    }
+    if (turn === turns) fail(error, view);
+    return !(error instanceof SignedOut);
+  }
+  return true;
+}
+
+function fail(error, view) {
+  outages++;
+  if (error instanceof SignedOut) return notices.showSignedOut();
+  if (shown !== question(view) || byId("board").hidden) notices.showUnreachable();
+  showDisconnected(error.message);
+  if (!(error instanceof Outage)) reportError(error);
+}
+
+/** Resolves to a function that shows the forecast, or what stands in its place. */
+async function load(view) {
+  const { regions, now } = await get("regions");
+  if (!currentView().region && regions.length) settle({ region: regions[0].name });
+  view.region ||= currentView().region;
+  showChoices(view, regions);
+  showNow(now);
+  const region = regions.find(({ name }) => name === view.region);
+  if (!regions.length) return notices.showNoRegion;
+  if (!region) return () => notices.showUnknownRegion(view.region, regions);
+  if (region.mc === null || (!region.events && !region.problem))
+    return () => notices.showWaiting(region);
+  try {
+    const { at, hours } = view;
+    const forecasts = [...new Set([hours, "1"])].map((hours) =>
+      get("forecast", { region: region.name, at, hours }),
+    );
+    const [forecast, nextHour] = await Promise.all(forecasts);
+    // A sequence is in progress even if it is lost among the earthquakes of a long horizon.
+    const driver = forecast.driver ?? nextHour?.driver;
+    return () => showBoard({ ...sceneOf(view, region, forecast), driver });
+  } catch (error) {
+    if (error instanceof Refusal) return () => notices.showRefusal(error.message, region);
+    throw error;
   }
 }
 
-async function show(view, signal) {
-  const { regions } = await get("regions", {}, signal);
-  view.region ||= regions[0]?.name;
-  showChoices(view, regions);
-  if (!regions.length) return showNoModel();
-  const region = regions.find(({ name }) => name === view.region);
-  if (!region) throw new Refusal(`There is no region “${view.region}”.`);
-  if (!region.events) return showNoEvents(region);
-
-  const { at, hours } = view;
-  const forecast = await get("forecast", { region: region.name, at, hours }, signal);
-  showTime(at && forecast.start);
-  showBanners(forecast, Boolean(at));
-  showForecast(forecast, region, Boolean(at));
-  showBoard();
-  await showPanels(view, region, forecast, signal);
+/** All that a panel needs. What it asks for is pinned to the moment at which the forecast starts. */
+function sceneOf(view, region, forecast) {
+  const { start: at, data, bundle, probabilities } = forecast;
+  const ask = (route, parameters) => get(route, { region: region.name, ...parameters });
+  const source = [region.name, region.mc, region.area, bundle, data.origin];
+  const minute = JSON.stringify([source, outages, view.at, at.slice(0, 16)]);
+  let activity;
+  return {
+    ...{ view, region, forecast, at, ask, source },
+    isPast: Boolean(view.at),
+    activity: () => (activity ??= ask("activity", { at, days: view.days })),
+    // Costly answers are kept for as long as one of these two stays the same.
+    minute,
+    state: [minute, region.events, data.status, probabilities[0].expected.toPrecision(2)].join(),
+  };
 }
 
-async function showPanels(view, region, forecast, signal) {
-  const ask = (path, parameters) => get(path, { region: region.name, ...parameters }, signal);
-  const { start: at, hours } = forecast;
-  const model = Object.keys(MODELS).find((name) => name !== forecast.model);
-  const subject = `${region.name} ${region.bundle.id}`;
-  const [activity, { events }, rival, tree, { features }, land, { scores }] = await Promise.all([
-    ask("activity", { at, days: view.days }),
-    ask("events", { end: view.at && at, order: "newest", limit: LISTED }),
-    ask("forecast", { at, hours, model }),
-    ask("tree", { at }),
-    ask("features", { at }),
-    getLand(subject, "land", { region: region.name }, signal),
-    getScores(subject + view.at, "scores", { region: region.name, end: view.at }, signal),
-  ]);
-  const issued = await ask("forecasts/timeline", { start: activity.start, end: at });
-
-  showEvents(events, activity, region, Boolean(view.at));
-  showRules(forecast, scores[0]);
-  showTree(tree, features);
-  showModels(forecast, rival);
-  showMap(activity, region, land);
-  showTimeline(activity, region, issued);
-  showScores(scores[0], region);
-  byId("panels").ariaBusy = null;
+async function showBoard(scene) {
+  shown = question(scene.view);
+  showTime(scene.isPast ? scene.at : "");
+  showBanners(scene.forecast, scene.region, scene.isPast);
+  showDriver(scene);
+  showForecast(scene);
+  showRules(scene);
+  notices.showBoard();
+  showMap(scene);
+  await Promise.race([Promise.all(PANELS.map((each) => each.update(scene))), pause(SLOW_MS)]);
+  for (const each of PANELS) each.markIfSlow();
 }
 
+showPlace(currentView());
 onViewChange(() => {
-  byId("panels").ariaBusy = "true";
+  showPlace(currentView());
+  if (shown !== question(currentView())) byId("board").ariaBusy = "true";
   refresh();
 });
 follow(refresh);

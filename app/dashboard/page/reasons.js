@@ -1,83 +1,62 @@
 // What lies behind the forecast: the rules that fire, the tree's path, and each model's answer.
 
 import { el, fill, table } from "./dom.js";
-import { capital, chance, count, figure, magnitude, MODELS } from "./words.js";
+import { rowsThatMatter } from "./forecast.js";
+import { panel } from "./panel.js";
+import { capital, chance, figure, modelName, span } from "./words.js";
 
-const percent = (share) => `${figure(100 * share, 2)}%`;
+const NO_RULE = "No rule fires. That is not an all-clear: a large earthquake can come without one.";
 
-export function showRules({ rules, bundle }, scoreboard) {
-  function item(rule) {
-    const [low, high] = rule.confidence_interval.map(percent);
-    const here = scoreboard.rules.find(({ id, bundle: its }) => id === rule.id && its === bundle);
-    const trials = here ? here.hits + here.misses : 0;
-    return el(
-      "li",
-      el("p", `${capital(rule.text)}.`),
-      el(
-        "p.note",
-        `Held out: ${percent(rule.confidence)} (95% interval ${low} to ${high}), `,
-        `in ${count(rule.episodes, "sequence")}.`,
-        trials > 0 && ` On record here: ${figure(here.hits)} of ${figure(trials)}.`,
-      ),
-    );
-  }
+const ONE_LEAF = "This tree has no branches: one equation serves every hour.";
 
-  const none = el(
-    "p",
-    "No rule fires. That is not an all-clear: a large earthquake can come without one.",
-  );
-  fill("rules", rules.length ? el("ul", rules.map(item)) : none);
+export function showRules({ forecast: { rules } }) {
+  const items = rules.filter((rule) => rule.strongest).map((rule) => el("li", rule.line));
+  fill("rules", items.length ? el("ul", items) : el("p", NO_RULE));
 }
 
-export function showTree(tree, features) {
-  function step({ feature, label, missing, operator, threshold }) {
-    const test = `${operator === ">" ? "above" : "at most"} ${figure(threshold, 4)}`;
-    const reading = missing
-      ? "none, so its mean is used"
-      : el("strong", figure(features[feature], 4));
-    return el("li", `${capital(label)}: `, reading, ` (${test})`);
-  }
-
-  const leaf = [
-    el("strong", magnitude(tree.magnitude)),
-    ` for the next hour, from a leaf of ${count(tree.leaf.rows, "past hour")}`,
+export const path = panel("path", async ({ at, ask }) => {
+  const tree = await ask("tree", { at });
+  const added = (value) =>
+    value
+      .toFixed(2)
+      .replace(/^(?=\d)/, "+")
+      .replace("-", "−");
+  const term = ({ label, value, coefficient }) => [
+    capital(label),
+    figure(value, 3),
+    added(coefficient * value),
   ];
-  const isCapped = Object.entries(tree.values).some(
-    ([name, used]) => features[name] !== null && features[name] !== used,
-  );
-  fill(
-    "tree",
-    el("ol", tree.path.map(step), el("li", leaf)),
-    isCapped &&
-      el("p.note", "Readings beyond those that the tree was fitted on count as its limits."),
-  );
-  fill("equation", tree.equation.replace(/ ([+-]) /g, "\n  $1 "));
-}
+  const steps = tree.path.map(({ text }) => el("li", capital(text)));
+  const terms = [["Constant", "", added(tree.leaf.intercept)], ...tree.terms.map(term)];
+  return () => {
+    fill("tree", el("p", tree.summary), steps.length ? el("ol", steps) : el("p.note", ONE_LEAF));
+    fill("equation", table(["Reading", "Value used", "Adds"], terms));
+  };
+});
 
-export function showModels(served, rival) {
-  const both = [served, rival];
-  const { tree } = served.models;
-  const range = ({ magnitude: { p05, p95 } }) => `${p05.toFixed(1)}–${p95.toFixed(1)}`;
-  const rows = [
-    [
-      "Near",
-      ...both.map((one) => magnitude(one.magnitude.median)),
-      tree === null ? "" : magnitude(tree),
-    ],
-    ["5–95%", ...both.map(range), ""],
-    ...served.probabilities.map((level, row) => [
-      `M${level.magnitude}+`,
-      ...both.map((one) => chance(one.probabilities[row].probability)),
-      "",
-    ]),
-  ];
-  fill(
-    "models",
-    table(["Largest", ...both.map((one) => MODELS[one.model]), "Tree"], rows),
-    el(
-      "p.note",
-      `The forecast above is the ${MODELS[served.model]} model’s. Magnitudes hold if any event comes. `,
-      "The tree gives one magnitude, for the next hour only.",
-    ),
-  );
-}
+export const rivals = panel(
+  "rivals",
+  async ({ forecast, region, at, ask, isPast }) => {
+    const { hours, model: served } = forecast;
+    const others = Object.keys(forecast.models).filter((name) => ![served, "tree"].includes(name));
+    const asked = others.map((model) => ask("forecast", { at, hours, model }));
+    const all = [forecast, ...(await Promise.all(asked))];
+    const columns = all.map((one) => rowsThatMatter(one, region));
+    const range = ({ magnitude: { p05, p95 } }) => `M${p05.toFixed(1)}–${p95.toFixed(1)}`;
+    const rows = columns[0].map(({ magnitude }, row) => [
+      `M${magnitude}+`,
+      ...columns.map((column) => chance(column[row].probability)),
+    ]);
+    const headings = [capital(span(hours, isPast)), ...all.map(({ model }) => modelName(model))];
+    const note =
+      `The page shows the ${modelName(served)} model’s forecast. ` +
+      "The largest magnitude is a 90% range, if any event comes.";
+    return () =>
+      fill(
+        "models",
+        table(headings, [...rows, ["Largest", ...all.map(range)]]),
+        el("p.note", note),
+      );
+  },
+  ({ view }) => view.hours,
+);

@@ -1,26 +1,39 @@
 // How the forecasts on record turned out; until enough are, how the model did when held out.
 
-import { byId, el, fill, table } from "./dom.js";
-import { axis, colour, draw } from "./plot.js";
-import { chance, count, figure, MODELS, moment } from "./words.js";
+import { keeping } from "./api.js";
+import { draw, key, line, plot } from "./chart.js";
+import { byId, el, fill, svg, table } from "./dom.js";
+import { panel } from "./panel.js";
+import { chance, count, figure, modelName, moment, period } from "./words.js";
 
 const TICKS = [0, 0.01, 0.1, 0.25, 0.5, 1];
-const LOOKS = { lstm: ["accent", "circle", "solid"], etas: ["new", "square-open", "dot"] };
+const FEW_CASES = 10;
+const KINDS = { hourly: "Hourly forecasts", daily: "Daily forecasts", advisory: "Advisories" };
 
-const isScored = (scores) => Boolean(scores?.models.etas);
+const getScores = keeping();
+const isScored = (scores) => Object.keys(scores?.models ?? {}).length > 0;
 const signed = (value) =>
   value
     .toFixed(3)
     .replace(/^(?=\d)/, "+")
     .replace("-", "−");
+const expected = (mean) => (mean < 10 ? figure(mean, 2) : figure(Math.round(mean)));
+const expecting = (models) => models.map(([name]) => `${modelName(name)} expected`);
+const lookOf = (model) => (model === "etas" ? "etas" : "lstm");
 
-export function showScores(record, region) {
-  const heldOut = region.bundle.scores;
-  const isFallback = !isScored(record) && isScored(heldOut?.scores);
-  const scores = isFallback ? heldOut.scores : record;
+export const record = panel("record", async ({ region, at, minute, isPast }) => {
+  const parameters = { region: region.name, at: isPast ? at : `${at.slice(0, 16)}Z` };
+  const { scores } = await getScores(minute, "scores", parameters);
+  return () => showScores(scores[0], region.bundle.scores);
+});
+
+function showScores(board, heldOut) {
+  const isFallback = !isScored(board) && isScored(heldOut?.scores);
+  const scores = isFallback ? heldOut.scores : board;
   fill(
     "verdict",
-    el("p", record.summary, " ", el("span.note", omissions(record))),
+    el("p", board.summary),
+    el("p.note", dates(board), omissions(board)),
     isFallback &&
       el(
         "p.caveat",
@@ -28,18 +41,54 @@ export function showScores(record, region) {
         `${moment(heldOut.start)} to ${moment(heldOut.end)}.`,
       ),
   );
+  fill("horizons", board.horizons.filter(hasMore).map(horizon));
   byId("scored").hidden = !isScored(scores);
   if (!isScored(scores)) return;
 
   const models = Object.entries(scores.models);
   fill("gains", gains(models));
   fill("counts", counts(models));
-  draw("reliability", () => reliability(models));
+  fill(
+    "reliability-key",
+    models.map(([name]) => key(lookOf(name), modelName(name))),
+  );
+  draw("reliability", (width, height) => reliability(models, width, height));
 }
 
-function omissions({ left_out: { stale, unobserved }, missing_hours: missing }) {
+const dates = ({ as_of: asOf, scored_start: start, scored_end: end }) => [
+  `As of ${moment(asOf)}. `,
+  start && `Scored: the hours from ${moment(start)} to ${moment(end)}. `,
+];
+
+const hasMore = ({ trigger, windows, events }) =>
+  windows > 0 && (trigger !== "hourly" || Object.keys(events).length > 0);
+
+/** One kind of record: how many earthquakes it expected, and how well it placed them. */
+function horizon({ trigger, hours, summary, events, place }) {
+  const models = Object.entries(events);
+  const rows = (models[0]?.[1] ?? []).map(({ magnitude, observed }, row) => [
+    `M${magnitude}+`,
+    el("strong", figure(observed)),
+    ...models.map(([, levels]) => expected(levels[row].expected)),
+  ]);
+  const { value, low, high } = place?.gain_over_background ?? {};
+  const placed =
+    place &&
+    `Place: ${signed(value)} nats per earthquake over the background map ` +
+      `(${signed(low)} to ${signed(high)}).`;
+  return el(
+    "div",
+    el("h3", `${KINDS[trigger] ?? trigger}, ${period(hours)}`),
+    trigger !== "hourly" && el("p.note", summary),
+    rows.length > 0 && table(["Earthquakes", "Observed", ...expecting(models)], rows),
+    placed && el("p.note", placed),
+  );
+}
+
+function omissions({ left_out: { stale, unobserved, superseded }, missing_hours: missing }) {
   return [
-    stale + unobserved > 0 && `${count(stale + unobserved, "window")} left out for stale data. `,
+    stale + unobserved > 0 && `${count(stale + unobserved, "hour")} left out for stale data. `,
+    superseded > 0 && `${count(superseded, "hour")} left out because an event was corrected. `,
     missing > 0 && `${count(missing, "hour")} without a forecast.`,
   ];
 }
@@ -50,7 +99,7 @@ function gains(models) {
     el("span.note.interval", `${signed(low)} to ${signed(high)}`),
   ];
   const rows = models.map(([name, score]) => [
-    MODELS[name],
+    modelName(name),
     cell(score.gain_over_constant),
     name === "etas" ? "" : cell(score.gain_over_etas),
   ]);
@@ -62,7 +111,6 @@ function gains(models) {
 }
 
 function counts(models) {
-  const expected = (hours) => (hours < 10 ? figure(hours, 2) : figure(Math.round(hours)));
   const rows = models[0][1].counts.map((level, row) => [
     `M${level.magnitude}+`,
     el("strong", figure(level.observed)),
@@ -70,41 +118,32 @@ function counts(models) {
   ]);
   return [
     el("h3", "Hours that reached a magnitude"),
-    table(["Size", "Observed", ...models.map(([name]) => MODELS[name])], rows),
+    table(["Size", "Observed", ...expecting(models)], rows),
   ];
 }
 
 /** Square-root axes give room to small chances and, unlike logarithmic ones, have a zero. */
-function reliability(models) {
-  const scale = (title) =>
-    axis({
-      title,
-      range: [-0.04, 1.1],
-      tickvals: TICKS.map(Math.sqrt),
-      ticktext: TICKS.map((share) => (share ? `${100 * share}%` : "0")),
-      tickangle: 0,
-      fixedrange: true,
-    });
+function reliability(models, width, height) {
+  const marks = TICKS.map((share) => [Math.sqrt(share), share ? `${100 * share}%` : "0"]);
+  const { x, y, frame } = plot({
+    box: [56, 8, width - 20, height - 38],
+    ...{ across: [0, 1], up: [0, 1], xTicks: marks, yTicks: marks },
+    title: "Came true",
+  });
   const curve = ([name, { reliability: bins }]) => {
-    const [shade, symbol, dash] = LOOKS[name];
-    return {
-      name: MODELS[name],
-      mode: "lines+markers",
-      x: bins.map((bin) => Math.sqrt(bin.forecast)),
-      y: bins.map((bin) => Math.sqrt(bin.observed)),
-      text: bins.map(
-        ({ forecast, observed, cases }) =>
-          `${chance(forecast)}: came true ${figure(Math.round(observed * cases))} of ${count(cases, "time")}`,
-      ),
-      hoverinfo: "text",
-      marker: { symbol, size: 7 },
-      line: { color: colour(shade), width: 1.4, dash },
-    };
+    const points = bins.map((bin) => [x(Math.sqrt(bin.forecast)), y(Math.sqrt(bin.observed))]);
+    const dots = bins.map(({ forecast, observed, cases }, row) => {
+      const [cx, cy] = points[row];
+      const outcome = `${figure(Math.round(observed * cases))} of ${count(cases, "time")}`;
+      const title = svg("title", {}, `${chance(forecast)}: came true ${outcome}`);
+      return svg(`circle.${lookOf(name)}`, { cx, cy, r: cases < FEW_CASES ? 1.5 : 3.5 }, title);
+    });
+    return [line(lookOf(name), [points.filter((_, row) => bins[row].cases >= FEW_CASES)]), dots];
   };
-  const line = { color: colour("muted"), width: 1 };
-  const diagonal = { type: "line", x0: 0, y0: 0, x1: 1, y1: 1, layer: "below", line };
-  return {
-    data: models.map(curve),
-    layout: { xaxis: scale("Forecast chance"), yaxis: scale("Came true"), shapes: [diagonal] },
-  };
+  return [
+    frame,
+    svg("text.title", { x: x(0.5), y: height - 4 }, "Forecast chance"),
+    svg("line.diagonal", { x1: x(0), y1: y(0), x2: x(1), y2: y(1) }),
+    models.map(curve),
+  ];
 }

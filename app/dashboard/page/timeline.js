@@ -1,34 +1,108 @@
 // Magnitudes with the forecasts that were issued, and under them the b-value.
 
-import { fill } from "./dom.js";
-import { axis, colour, draw } from "./plot.js";
-import { markers, quakesOf } from "./quakes.js";
-import { count, HOUR_MS } from "./words.js";
+import { draw, key, line, multiples, plot, redraw, ticks } from "./chart.js";
+import { byId, fill, svg } from "./dom.js";
+import { panel } from "./panel.js";
+import { ageKeys, describe, quakesOf } from "./quakes.js";
+import { clock, count, date, DAY_MS, figure, HOUR_MS, MINUTE_MS } from "./words.js";
+import { zooming } from "./zooming.js";
 
-const iso = (ms) => new Date(ms).toISOString();
+const MARGIN = { left: 46, right: 8 };
+const STEPS_MS = [
+  ...[1, 5, 15, 30].map((minutes) => minutes * MINUTE_MS),
+  ...[1, 3, 6, 12].map((hours) => hours * HOUR_MS),
+  ...[1, 2, 4, 7, 14, 28, 56, 112, 224].map((days) => days * DAY_MS),
+];
 
-export function showTimeline(activity, region, issued) {
-  const quakes = quakesOf(activity);
-  const diameter = (size) => Math.min(5 * 1.2 ** (size - region.mc), 14);
-  // An unseen trace spans the period: a `range` that moved with time would undo the reader's zoom.
-  const period = { x: [activity.start, activity.end], y: [region.mc, region.mc], mode: "none" };
+const zoom = zooming(byId("timeline"), MARGIN, () => redraw("timeline"));
 
-  fill("timeline-caption", aboutForecasts(issued), " ", aboutB(activity.b_values));
-  draw("timeline", () => ({
-    data: [
-      { ...period, hoverinfo: "skip", showlegend: false },
-      ...forecastTraces(issued, Date.parse(activity.end)),
-      ...markers(quakes, (quake) => [quake.time, quake.magnitude], diameter),
-      ...bTraces(activity.b_values),
-    ],
-    doubleClick: "autosize",
-    layout: {
-      uirevision: activity.region + location.search,
-      xaxis: axis({ type: "date", anchor: "y2", tickangle: 0 }),
-      yaxis: axis({ title: "Magnitude", domain: [0.34, 1], fixedrange: true }),
-      yaxis2: axis({ title: "b-value", domain: [0, 0.28], fixedrange: true, nticks: 4 }),
-    },
-  }));
+export const timeline = panel(
+  "history",
+  async (scene) => {
+    const { view, region, at, ask } = scene;
+    const activity = await scene.activity();
+    const issued = await ask("forecasts/timeline", { start: activity.start, end: at });
+    return () => {
+      const [start, end] = [activity.start, activity.end].map(Date.parse);
+      zoom.over([start, end + (end - start) / 40], [view.region, view.days, view.at].join());
+      fill("timeline-key", ageKeys(), keys(activity, issued));
+      fill(
+        "timeline-caption",
+        aboutEvents(activity),
+        aboutForecasts(issued),
+        aboutB(activity.b_values),
+      );
+      draw("timeline", (width, height) => {
+        const [left, right, across] = [MARGIN.left, width - MARGIN.right, zoom.range()];
+        const xTicks = timeTicks(across, (right - left) / 70);
+        const upper = { box: [left, 4, right, 0.66 * height], across };
+        const lower = { box: [left, 0.71 * height, right, height - 20], across, xTicks };
+        return [
+          magnitudes({ ...upper, xTicks: xTicks.map(([ms]) => [ms]) }, activity, issued, region),
+          bValues(lower, activity.b_values),
+        ];
+      });
+    };
+  },
+  ({ view }) => view.days,
+);
+
+function timeTicks([start, end], most) {
+  const step = STEPS_MS.find((each) => (end - start) / each <= most) ?? STEPS_MS.at(-1);
+  const text = (ms) => (ms % DAY_MS ? clock(ms) : date(ms).replace(/ \d+$/, ""));
+  return multiples(step, start, end).map((ms) => [ms, text(ms)]);
+}
+
+function magnitudes(axes, activity, issued, region) {
+  const quakes = quakesOf(activity).sort((a, b) => a.magnitude - b.magnitude); // the largest on top
+  const tops = issued.p95.filter((_, row) => !isDoubted(issued, row));
+  const highest = tops.reduce((a, b) => Math.max(a, b), quakes.at(-1)?.magnitude ?? -Infinity);
+  const up = [region.mc - 0.2, Math.max(highest, region.mc + 2) + 0.3];
+  const yTicks = ticks(...up, 3).map((value) => [value, figure(value)]);
+  const { x, y, frame, clipped } = plot({ ...axes, up, yTicks, title: "Magnitude" });
+  const marker = (quake) => {
+    const r = Math.min(2 * 1.3 ** (quake.magnitude - region.mc), 8).toFixed(1);
+    const title = svg("title", {}, describe(quake, region.magnitude_type));
+    return svg(`circle.quake.${quake.kind}`, { cx: x(quake.ms), cy: y(quake.magnitude), r }, title);
+  };
+  const [band, ...medians] = forecasts(issued, Date.parse(activity.end), x, y);
+  return [frame, clipped(band, density(activity, x, y), quakes.map(marker), medians)];
+}
+
+/** The events that have no marker, darker where there are more. */
+function density({ unlisted, start, end }, x, y) {
+  const sliceMs = (Date.parse(end) - Date.parse(start)) / unlisted.slices;
+  const shades = [[], [], []];
+  unlisted.count.forEach((events, row) => {
+    const [from, low] = [
+      Date.parse(start) + unlisted.slice[row] * sliceMs,
+      unlisted.magnitude[row],
+    ];
+    const [left, right] = [x(from), x(from + sliceMs)];
+    const [bottom, top] = [y(low), y(low + unlisted.magnitude_step)];
+    const corners = [
+      [left, bottom],
+      [right, bottom],
+      [right, top],
+      [left, top],
+    ];
+    shades[events < 3 ? 0 : events < 10 ? 1 : 2].push(corners);
+  });
+  return shades.map((cells, shade) => line(`density.shade-${shade}`, cells));
+}
+
+const isDoubted = ({ status, superseded }, row) => status[row] === "stale" || superseded[row];
+
+function forecasts(issued, end, x, y) {
+  const along = (name) => (run) => run.map(({ ms, row }) => [x(ms), y(issued[name][row])]);
+  const sound = runsOf(issued, end, (row) => !isDoubted(issued, row));
+  const doubted = runsOf(issued, end, (row) => isDoubted(issued, row));
+  const ring = (run) => [...along("p05")(run), ...along("p95")(run).reverse()];
+  return [
+    line("band", sound.map(ring)),
+    line("median", sound.map(along("median"))),
+    line("doubted", doubted.map(along("median"))),
+  ];
 }
 
 /** A record stands for its hour, or until the next one. A missed hour stays a gap. */
@@ -37,63 +111,52 @@ function runsOf(issued, end, isWanted) {
   const runs = [];
   let last;
   starts.forEach((from, row) => {
-    if (!isWanted(issued.status[row])) return;
+    if (!isWanted(row)) return;
     if (from !== last) runs.push([]);
     last = Math.min(from + HOUR_MS, starts[row + 1] ?? end);
-    runs.at(-1).push({ x: iso(from), row }, { x: iso(last), row });
+    runs.at(-1).push({ ms: from, row }, { ms: last, row });
   });
   return runs;
 }
 
-function forecastTraces(issued, end) {
-  const along = (name) => (run) => run.map(({ x, row }) => [x, issued[name][row]]);
-  const middle = (runs, style, name) => line(runs.map(along("median")), style, { name, zorder: 1 });
-  const sound = runsOf(issued, end, (status) => status !== "stale");
-  const stale = runsOf(issued, end, (status) => status === "stale");
+function bValues(axes, { time, b_value: b, b_error: error, b_positive: positive }) {
+  const series = (values, offset = () => 0) =>
+    values.flatMap((value, row) =>
+      value === null ? [] : [[Date.parse(time[row]), value + offset(row)]],
+    );
+  const [below, above] = [-1, 1].map((sign) => series(b, (row) => sign * error[row]));
+  const values = [...below, ...above, ...series(positive)].map(([, value]) => value);
+  const up = [Math.min(0.8, ...values) - 0.05, Math.max(1.2, ...values) + 0.05];
+  const yTicks = ticks(...up, 2).map((value) => [value, value.toFixed(1)]);
+  const { x, y, frame, clipped } = plot({ ...axes, up, yTicks, title: "b-value" });
+  const path = (kind, points) => line(kind, [points.map(([ms, value]) => [x(ms), y(value)])]);
+  const band = path("error", [...below, ...above.reverse()]);
+  return [frame, clipped(band, path("b", series(b)), path("positive", series(positive)))];
+}
+
+const keys = ({ unlisted }, issued) => [
+  unlisted.count.length > 0 && key("density", "Smaller events"),
+  issued.start.length > 0 && [key("band", "Issued 5–95%"), key("median", "Issued median")],
+  issued.start.some((_, row) => isDoubted(issued, row)) &&
+    key("doubted", "On stale or corrected data"),
+  key("b", "b ± error"),
+  key("positive", "b-positive"),
+];
+
+function aboutEvents({ total, events }) {
+  const shaded = total - events.time.length;
+  const rest = `The grey shading holds the other ${count(shaded, "event")}, darker where there are more. `;
   return [
-    band(
-      sound.map((run) => [along("p05")(run), along("p95")(run)]),
-      { name: "Issued 5–95%" },
-    ),
-    middle(sound, { color: colour("accent") }, "Issued median"),
-    middle(stale, { color: colour("muted"), dash: "dash" }, "On stale data"),
+    "Times are UTC. ",
+    shaded > 0 && `${figure(events.time.length)} events have a marker. ${rest}`,
   ];
-}
-
-function bTraces({ time, b_value: b, b_error: error, b_positive: positive }) {
-  const known = [...time.keys()].filter((row) => b[row] !== null);
-  const offset = (sign) => known.map((row) => [time[row], b[row] + sign * error[row]]);
-  const dotted = { color: colour("muted"), dash: "dot" };
-  return [
-    band([[offset(-1), offset(1)]], { yaxis: "y2", fillcolor: colour("shade"), showlegend: false }),
-    line([offset(0)], { color: colour("ink") }, { yaxis: "y2", name: "b ± error" }),
-    line([time.map((x, row) => [x, positive[row]])], dotted, { yaxis: "y2", name: "b-positive" }),
-  ];
-}
-
-function line(runs, style, more) {
-  const points = runs.flatMap((run) => [[null, null], ...run]).slice(1);
-  return {
-    x: points.map(([x]) => x),
-    y: points.map(([, y]) => y),
-    mode: "lines",
-    line: { width: 1.4, ...style },
-    hovertemplate: "%{y:.2f}, %{x|%-d %b %H:%M} UTC",
-    ...more,
-  };
-}
-
-function band(edges, more) {
-  const rings = edges.map(([low, high]) => [...low, ...high.toReversed()]);
-  const look = { fill: "toself", fillcolor: colour("band"), hoverinfo: "skip", hovertemplate: "" };
-  return line(rings, { width: 0 }, { ...look, ...more });
 }
 
 function aboutForecasts({ start }) {
-  if (!start.length) return "Times are UTC. No forecast was put on record in this period.";
+  if (!start.length) return "No forecast was put on record in this period. ";
   return (
-    `Times are UTC. ${count(start.length, "forecast")} on record, each of the next hour’s ` +
-    "largest magnitude if any event comes."
+    `${count(start.length, "forecast")} on record, each of the next hour’s ` +
+    "largest magnitude if any event comes. "
   );
 }
 
