@@ -199,7 +199,7 @@ def test_the_csv_and_the_timeline_repeat_the_records(played, client, monkeypatch
     chances = [r["probabilities"][5]["probability"] for r in whole]
     assert [float(row["p_ge_4.0"]) for row in rows] == pytest.approx(chances, rel=1e-5)
     assert timeline["probabilities"][5] == pytest.approx(chances, rel=1e-3)
-    latest = client.get("/v1/forecasts/timeline").json()
+    latest = client.get("/v1/forecasts/timeline?_=anew").json()
     assert (latest["truncated"], latest["start"]) == (True, timeline["start"][-20:])
 
 
