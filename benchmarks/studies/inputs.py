@@ -9,21 +9,21 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
-
-from app.formats.reader import read_catalog
 from app.models.distribution import probability_of
 from app.models.network import Network
 from app.models.recalibration import RecalibratedEtas
-from app.models.scoring import gain
-from app.seismology.catalog import Catalog
 from app.seismology.features import CONTEXT, PER_EVENT, SUMMARIES, Features, Scales
-from app.seismology.times import to_us
-from app.seismology.windows import batches, hourly_starts, largest_magnitudes
-from benchmarks.harness import real_data
 from training.dataset import Dataset, build_dataset
 from training.etas import fit_etas
 from training.network import fit_network
 from training.normal import longest_silence_hours
+
+from app.formats.reader import read_catalog
+from app.models.scoring import gain
+from app.seismology.catalog import Catalog
+from app.seismology.times import to_us
+from app.seismology.windows import batches, hourly_starts, largest_magnitudes
+from benchmarks.harness import real_data
 from training.span import choose_span
 
 # Mc, the first year that is scored, and the first of the test period.

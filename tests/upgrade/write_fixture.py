@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from app.clients.providers import provider
+from app.seismology.simulation import Seismicity
 from app.services import alerts, feeds, issuing, polling, regions
 from app.services.replay import Playback, SetClock
 from app.services.service import open_service
@@ -20,7 +21,6 @@ from fastapi.testclient import TestClient
 from app.formats.event import events_of
 from app.main import create_app
 from app.seismology.area import Area
-from app.seismology.simulation import Seismicity
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US
 from app.settings import Settings
 from tests.clients.stand_ins import Ingv, quake, serving
