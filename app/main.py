@@ -13,7 +13,7 @@ from app.advisories import routes as advisory_routes
 from app.alerts import routes as alert_routes
 from app.dashboard import activity_routes
 from app.dashboard import routes as dashboard_routes
-from app.events import export_routes, report_routes
+from app.events import export_routes, import_routes, report_routes
 from app.events import routes as event_routes
 from app.feeds import routes as feed_routes
 from app.forecasts import region_cache
@@ -43,6 +43,7 @@ ROUTES = (
     track_record_routes,
     alert_routes,
     stream_routes,
+    import_routes,
     export_routes,
     activity_routes,
     event_routes,

@@ -18,7 +18,7 @@ EXAMPLE_FILE = (
 )
 MAX_ID = 2**62
 
-router = APIRouter()
+router = APIRouter(tags=["Events"])
 
 
 class Imports(BaseModel):

@@ -25,7 +25,7 @@ from pydantic import (
 from pydantic_core import from_json
 
 from app.errors import InvalidInput
-from app.events import import_routes, ingestion, outliers
+from app.events import ingestion, outliers
 from app.events.ingestion import Receipt
 from app.formats import event as limits
 from app.formats.event import NO_NUL, Event, derived_id
@@ -164,9 +164,6 @@ async def send_events(request: Request) -> Response:
         notes += await run_in_threadpool(outliers.notes, state.service, large)
     receipt.notes = notes
     return as_json(receipt)
-
-
-router.include_router(import_routes.router)
 
 
 def _parsed(content: bytes, now_us: int) -> tuple[list[Event], list[str]]:
