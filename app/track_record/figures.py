@@ -11,6 +11,7 @@ from app.seismology.windows import STEPS, thresholds
 from app.track_record import store
 from app.track_record.store import Figures
 
+UNPACKED_AT_ONCE = 2000
 HEADLINES = ("median", "p05", "p95")
 # One model's. Each row of numbers runs from Mc up in half steps; NaN is not forecast.
 NUMBERS = np.dtype(
@@ -46,18 +47,15 @@ def frame(rows: Sequence[Figures]) -> pl.DataFrame:
 
 def of_model(records: pl.DataFrame, model: str | None) -> Numbers:
     """One model's numbers in each record, NaN where it gave none. None is the served model."""
-    models, packs = records["models"].to_list(), records["numbers"].to_list()
-    places = {
-        names: 0 if model is None else names.split().index(model)
-        for names in set(models)
-        if model is None or model in names.split()
-    }
-    size, unknown = NUMBERS.itemsize, _unknown(1).tobytes()
-    chosen = (
-        pack[places[names] * size : (places[names] + 1) * size] if names in places else unknown
-        for names, pack in zip(models, packs, strict=True)
-    )
-    return np.frombuffer(b"".join(chosen), NUMBERS)
+    numbers = _unknown(len(records))
+    numbered = records.select("models", "numbers").with_row_index()
+    for (names,), alike in numbered.group_by("models"):
+        models = names.split()
+        if model is None or model in models:
+            for part in alike.iter_slices(UNPACKED_AT_ONCE):
+                packs = np.frombuffer(b"".join(part["numbers"]), NUMBERS).reshape(len(part), -1)
+                numbers[part["index"].to_numpy()] = packs[:, models.index(model or models[0])]
+    return numbers
 
 
 def _unknown(count: int) -> Numbers:

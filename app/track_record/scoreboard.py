@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from app.errors import InvalidInput, NotReady, TooLarge
 from app.models import scoring
-from app.models.rules import Kind
+from app.models.rules import Kind, Provenance
 from app.models.scoring import CountScore, Gain, Scores
 from app.regions import registry
 from app.seismology.times import HOUR_US, rounded_up, to_datetime
@@ -46,6 +46,7 @@ class RuleScore(BaseModel):
     kind: Kind
     text: str
     confidence: float | None = Field(description="Its share of hits before it was served.")
+    record_from: Provenance = Field(description="Where `confidence` was counted.")
     hits: int
     misses: int
     pending: int
@@ -236,7 +237,7 @@ def _rule_scores(service: Service, issued: pl.DataFrame, followed: Followed) -> 
             bounds = rule.magnitude_from, rule.magnitude_below
             hits, misses = outcomes.hits_and_misses(firings, rule.kind, *bounds)
             yield RuleScore(
-                **rule.model_dump(include={"id", "kind", "text", "confidence"}),
+                **rule.model_dump(include={"id", "kind", "text", "confidence", "record_from"}),
                 bundle=part["bundle_id"][0],
                 hits=hits,
                 misses=misses,
@@ -265,10 +266,14 @@ def _summary(scores: Scores, model: str | None, in_sample: int, label: str | Non
     origin = {"simulated": "Simulated data. ", "replay": "Replay. "}.get(label or "", "")
     if not scores.windows:
         return f"{origin}Too few windows to score: none on record has an outcome yet."
+    if scores.active_windows < scoring.MIN_ACTIVE_WINDOWS:
+        return (
+            f"{origin}Too few windows to score: {scores.active_windows} of {scores.windows:,} "
+            f"had an event, and {scoring.MIN_ACTIVE_WINDOWS} are needed."
+        )
     if model not in scores.models:
         return (
-            f"{origin}Too few windows to score: {scores.active_windows} of {scores.windows:,} had "
-            f"an event. It takes {scoring.MIN_ACTIVE_WINDOWS}, and a period of several windows."
+            f"{origin}Too few windows to score: the {scores.windows:,} on record overlap too much."
         )
     own, gains = scores.models[model], dict[str, Gain]()
     gains["a constant rate"] = own.gain_over_constant

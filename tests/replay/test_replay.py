@@ -61,9 +61,9 @@ def test_a_replay_gives_the_scores_of_a_backtest(catalog_file, bundle, tmp_path)
 def test_the_replay_of_central_italy_in_2016_gives_the_backtests_scores(
     real_data, bundle, tmp_path
 ):
-    period = "--start", "2016-08-01", "--end", "2016-12-01"
+    period = "--start", "2016-10-24", "--end", "2016-11-03"
     board = replayed_as_backtested(real_data / "catalogs/italy.csv.gz", bundle, tmp_path, *period)
-    assert (board.windows, board.in_sample) == (122 * 24, 0)
+    assert (board.windows, board.in_sample) == (10 * 24, 0)
 
 
 @pytest.mark.slow

@@ -155,4 +155,5 @@ def test_a_pretrained_regions_days_are_scored_with_counts_and_places(
     assert (
         day["place"]["gain_over_background"]["low"] < day["place"]["gain_over_background"]["high"]
     )
+    assert "region" not in {rule["record_from"] for rule in board(client, region="south")["rules"]}
     assert board(client, region="waiting")["windows"] == 0
