@@ -1,19 +1,45 @@
 """The shape of background work."""
 
 import logging
-from collections.abc import Callable, Iterable
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from app.errors import QuakecastError, Unavailable
 from app.service import Service
 
+MAX_PRECEDENCE_S = 2  # a job that takes longer is waiting for something
+
 log = logging.getLogger(__name__)
+
+
+class Precedence:
+    """While an eager job runs, other work in its process can stand back.
+
+    Python runs one thread at a time, so a job of milliseconds takes seconds among busy threads.
+    """
+
+    def __init__(self) -> None:
+        self._until: dict[int, float] = {}  # by thread
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        self._until[threading.get_ident()] = time.monotonic() + MAX_PRECEDENCE_S
+        try:
+            yield
+        finally:
+            del self._until[threading.get_ident()]
+
+    def is_claimed(self) -> bool:
+        return time.monotonic() < max(self._until.copy().values(), default=0)
 
 
 class Job(NamedTuple):
     """`run` is called again `pause_s` after it returns, by one process of all that serve.
 
-    An `eager` job cuts its pause short when that process learns of a commit.
+    An `eager` job cuts its pause short when that process learns of a commit, and has `Precedence`.
     """
 
     run: Callable[[Service], object]

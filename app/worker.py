@@ -4,12 +4,12 @@ import logging
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from app.alerts import deliveries, watching
 from app.errors import Unavailable
 from app.feeds import polling
-from app.jobs import Job
+from app.jobs import Job, Precedence
 from app.regions import completeness
 from app.service import Service
 from app.track_record import issuing
@@ -72,7 +72,8 @@ def working(service: Service, jobs: Sequence[Job]) -> Iterator[None]:
 
 def _ran(job: Job, service: Service) -> bool:
     try:
-        job.run(service)
+        with service.state(Precedence).claimed() if job.eager else nullcontext():
+            job.run(service)
     except Unavailable as error:
         log.warning("%s must wait: %s", job.run.__name__, error)
     except Exception:

@@ -2,6 +2,7 @@
 
 import argparse
 import pkgutil
+import signal
 import sys
 import time
 import traceback
@@ -51,6 +52,7 @@ def cells(row: Row) -> list[str]:
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its servers end with it
     warnings.filterwarnings("ignore", "Using `httpx` with `starlette.testclient`")
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     about = f"{', '.join(SUBJECTS)}; `targets` stands for those up to `crowd`"

@@ -2,7 +2,7 @@ import threading
 from contextlib import ExitStack
 
 from app import worker
-from app.jobs import Job
+from app.jobs import Job, Precedence
 from app.service import open_service
 from tests.processes import wait_until
 from tests.service import sqlite_only
@@ -40,9 +40,13 @@ def test_a_job_that_fails_or_hangs_holds_up_no_other(service, monkeypatch, caplo
 @sqlite_only
 def test_a_commit_wakes_an_eager_job_and_no_other(service):
     eager, patient = [], []
-    with worker.working(service, [Job(eager.append, 600, eager=True), Job(patient.append, 600)]):
+
+    def note(_):
+        eager.append(service.state(Precedence).is_claimed())
+
+    with worker.working(service, [Job(note, 600, eager=True), Job(patient.append, 600)]):
         wait_until(lambda: eager and patient)
         with service.database.write():
             pass
         wait_until(lambda: len(eager) == 2)
-    assert len(patient) == 1
+    assert (eager, len(patient)) == ([True, True], 1)

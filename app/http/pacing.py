@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from collections.abc import Callable
 
 from anyio import to_thread
 from fastapi import Request
@@ -39,15 +40,15 @@ async def take_turn(request: Request) -> None:
 
 
 class Pacing:
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, worker_is_busy: Callable[[], bool]) -> None:
         self._app = app
-        self._lanes = {True: Lane(), False: Lane()}
+        self._urgent, self._other = Lane(), Lane(worker_is_busy)
         self._downloads: set[_Answer] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] not in READS or route_path(scope) in PROBES:
             return await self._app(scope, receive, send)
-        turn = scope["turn"] = Turn(self._lanes[is_urgent(scope)])
+        turn = scope["turn"] = Turn(self._urgent if is_urgent(scope) else self._other)
         answer = _Answer(scope, receive, send, self._downloads)
         try:
             await self._app(scope, receive, answer.send)

@@ -15,6 +15,7 @@ from app.http.keys import Keys
 from app.http.limits import Limits
 from app.http.monitoring import LATENCY, Monitoring
 from app.http.pacing import Pacing
+from app.jobs import Precedence
 from app.operations.metrics import DatabaseCollector
 from app.settings import Settings
 
@@ -51,7 +52,7 @@ def install(app: FastAPI, settings: Settings) -> None:
     app.include_router(router)
     app.state.check = Batcher(lambda probes: [app.state.service.database.check()] * len(probes))
     app.state.keys = Keys(settings)
-    app.add_middleware(Pacing)
+    app.add_middleware(Pacing, lambda: app.state.service.state(Precedence).is_claimed())
     app.add_middleware(Limits)
     app.add_middleware(access.Access, app.state.keys, settings.private_reads)
     app.middleware_stack = Monitoring(app.build_middleware_stack())  # so that it sees 500s too

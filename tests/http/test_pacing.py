@@ -5,7 +5,9 @@ from types import SimpleNamespace
 import pytest
 from fastapi.responses import StreamingResponse
 
+from app import jobs
 from app.http import pacing
+from app.http.caching import CachedRoute
 from app.http.turns import AT_ONCE, Lane, is_urgent
 from tests.http.concurrency import concurrently
 from tests.processes import wait_until
@@ -27,6 +29,7 @@ def costly(client):
 
     for path, endpoint in ("/v1/one", work), ("/v1/two", work), ("/v1/download", download):
         client.app.get(path)(endpoint)
+    client.app.router.add_api_route("/v1/shared", work, route_class_override=CachedRoute)
     state.reach = lambda count: asyncio.to_thread(wait_until, lambda: len(state.started) >= count)
     yield state
     state.released.set()
@@ -89,6 +92,41 @@ def test_downloads_past_the_limit_are_refused(client, costly, monkeypatch):
         return await first, second, await other.get("/v1/download")
 
     assert [answer.status_code for answer in concurrently(client, scenario)] == [200, 429, 200]
+
+
+@sqlite_only
+def test_other_reads_stand_back_for_the_worker_and_then_share_one_fresh_answer(
+    italy, client, costly, monkeypatch
+):
+    monkeypatch.setattr(jobs, "MAX_PRECEDENCE_S", 600)
+    costly.released.set()
+
+    async def scenario(other):
+        waiting = []
+        with italy.state(jobs.Precedence).claimed():
+            for minutes in 1, 2, 3:  # each commit outdates the answers that are kept
+                waiting.append(asyncio.create_task(other.get("/v1/shared")))
+                (await other.post("/v1/events", json=report(minutes))).raise_for_status()
+                (await other.get("/v1/forecast")).raise_for_status()
+            assert not costly.started
+        return await asyncio.gather(*waiting)
+
+    assert {answer.status_code for answer in concurrently(client, scenario)} == {200}
+    assert len(costly.started) == 1
+
+
+@sqlite_only
+def test_work_that_began_before_a_commit_serves_no_request_after_it(client, costly):
+    async def scenario(other):
+        before = asyncio.create_task(other.get("/v1/shared"))
+        await costly.reach(1)
+        await other.post("/v1/events", json=report())
+        after = asyncio.create_task(other.get("/v1/shared"))
+        await costly.reach(2)
+        costly.released.set()
+        return await before, await after
+
+    assert {answer.status_code for answer in concurrently(client, scenario)} == {200}
 
 
 def test_the_next_turn_goes_to_the_kind_that_has_had_least_time():
