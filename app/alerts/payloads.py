@@ -4,11 +4,28 @@ from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic.config import JsonDict
 
 from app.alerts.conditions import Condition
 from app.alerts.crossings import Reason
 from app.forecasts.schemas import ForecastAnswer, Quake
 from app.track_record import grounds
+
+# Its event and forecast are cut short.
+_EXAMPLE: JsonDict = {
+    "type": "forecast.alert",
+    "timestamp": "2016-10-26T19:18:09Z",
+    "data": {
+        "subscription": "sub_9cee4d22b5a1dcfb",
+        "region": "italy",
+        "condition": {"magnitude": 4.0, "probability": 0.1},
+        "probability": 0.9,
+        "reason": "escalation",
+        "previous_probability": 0.5,
+        "event": {"id": "a1", "magnitude": 6.1, "advisory": "v1/events/a1/advisory?region=italy"},
+        "forecast": {"summary": "...", "data": {"status": "current", "origin": "replay"}},
+    },
+}
 
 
 class Subject(BaseModel):
@@ -51,6 +68,8 @@ class Message(BaseModel):
 class AlertMessage(Message):
     type: Literal["forecast.alert"] = "forecast.alert"
     data: Alert
+
+    model_config = {"json_schema_extra": {"examples": [_EXAMPLE]}}
 
 
 class RetractionMessage(Message):

@@ -158,7 +158,10 @@ def _signed(
 calls = APIRouter(
     tags=["Alerts"],
     dependencies=[Depends(_signed)],
-    responses={410: {"description": "Ends the subscription's deliveries."}},
+    responses={
+        410: {"description": "Ends the subscription's deliveries."},
+        "default": {"description": "The delivery is tried again later."},
+    },
 )
 
 

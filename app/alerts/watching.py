@@ -73,23 +73,20 @@ def watch(service: Service) -> None:
 def _watch_region(service: Service, name: str, stored: list[Subscription]) -> None:
     now = Situation(service, name)
     watches = _watches(service, now, stored)
-    watches.sort(key=lambda each: (not each.is_urgent, each.condition.radius_km is not None))
-    due, updates, unchanged = _due_for_review(service, now, watches), [], []
-    for each in watches:
-        if each.is_urgent or each.condition.question in due:
-            update = _judged(service, now, each)
-            if update.state != _state(each.stored.state) or each.state.changed_us is None:
-                updates.append(update)
-            else:
-                unchanged.append(each)
-        elif not each.is_outdated:
-            unchanged.append(each)
-        if len(updates) == STORED_AT_ONCE or (
-            updates and not each.is_urgent and updates[0].messages
-        ):
-            _store(service, now, updates, [])
-            updates.clear()
-    _store(service, now, updates, unchanged)
+    urgent = [each for each in watches if each.is_urgent]
+    urgent.sort(key=lambda each: each.condition.radius_km is not None)
+    for first in range(0, len(urgent), STORED_AT_ONCE):
+        batch = urgent[first : first + STORED_AT_ONCE]
+        _store(service, now, [_judged(service, now, each) for each in batch])
+
+    due = _due_for_review(service, now, watches)
+    others = [
+        _judged(service, now, each) if is_due else _Update(each, each.state)
+        for each in watches
+        for is_due in [each.condition.question in due]
+        if not each.is_urgent and (is_due or not each.is_outdated)
+    ]
+    _store(service, now, others)
 
 
 def _watches(service: Service, now: Situation, stored: list[Subscription]) -> list[_Watch]:
@@ -189,13 +186,15 @@ def _reading(now: Situation, watch: _Watch) -> Reading:
     )
 
 
-def _store(
-    service: Service, now: Situation, updates: list[_Update], unchanged: list[_Watch]
-) -> None:
-    passed = defaultdict(list)
-    for each in unchanged:
-        if (version := now.dealt_with(each.since)) != each.stored.version:
-            passed[each.stored.version, version].append(each.stored.id)
+def _store(service: Service, now: Situation, judged: list[_Update]) -> None:
+    """Those whose state stays only move on to a later version, many in one statement."""
+    updates, passed = [], defaultdict(list)
+    for update in judged:
+        stored = update.watch.stored
+        if update.state != _state(stored.state) or update.state.changed_us is None:
+            updates.append(update)
+        elif (version := now.dealt_with(update.watch.since)) != stored.version:
+            passed[stored.version, version].append(stored.id)
     if not (updates or passed):
         return
     with service.database.write(only_events=True) as write:

@@ -157,3 +157,18 @@ def test_a_pretrained_regions_days_are_scored_with_counts_and_places(
     )
     assert "region" not in {rule["record_from"] for rule in board(client, region="south")["rules"]}
     assert board(client, region="waiting")["windows"] == 0
+
+
+@sqlite_only
+def test_the_world_puts_an_m6_on_the_date_line_on_record(service, client, clock):
+    clock.now_us = NOW_US + 12 * HOUR_US
+    activation.add(service, "world", Area.world(), 5.0)
+    fiji = {"now_us": clock(), "latitude": -18.0, "longitude": 179.95}
+    client.post("/v1/events", json=report(id="main", magnitude=6.4, **fiji))
+    issue_due(service)
+    triggers = [record["trigger"] for record in records(client, trigger="all")]
+    assert sorted(triggers) == [*["advisory"] * 5, "daily", "daily", "event", "hourly"]
+    clock.advance(2 * HOUR_US)
+    client.post("/v1/events", json=report(-30, magnitude=5.2, **fiji | {"longitude": -179.95}))
+    horizons = {(each["trigger"], each["hours"]): each for each in board(client)["horizons"]}
+    assert horizons["advisory", 1]["place"]["events"] == 1

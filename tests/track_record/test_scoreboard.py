@@ -39,8 +39,7 @@ def test_two_days_give_no_verdict_and_the_answer_has_its_dates(played, client, c
 
 
 @sqlite_only
-@pytest.mark.parametrize("parameter", ["end", "at", "known_at"])
-def test_scores_up_to_a_past_time_are_those_that_were_given_then(played, client, clock, parameter):
+def test_scores_up_to_a_past_time_are_those_that_were_given_then(played, client, clock):
     issue_next_hour(played)
     clock.advance(10 * MINUTE_US)
     then, moment = board(client), to_iso(clock())
@@ -48,7 +47,8 @@ def test_scores_up_to_a_past_time_are_those_that_were_given_then(played, client,
     client.post("/v1/events", json=report(now_us=clock(), magnitude=6.6))
     clock.advance(20 * MINUTE_US)
     issue_next_hour(played)
-    assert board(client, **{parameter: moment}) == then != board(client)
+    for parameter in "end", "at", "known_at":
+        assert board(client, **{parameter: moment}) == then != board(client), parameter
 
 
 @sqlite_only
