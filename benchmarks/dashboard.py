@@ -42,11 +42,7 @@ def rows() -> Iterator[Row]:
         ):
             activation.activate(service, "italy", bundle)
             store(service, simulated_events(bundle) + sequence(count, NOW_US))
-            for path in (
-                "",
-                "v1/forecast",
-                "v1/basemap?west=5&south=35&east=20&north=48",
-            ):  # a warm server
+            for path in ("v1/forecast", "v1/basemap?west=5&south=35&east=20&north=48"):  # warm
                 site.call("GET", path, timeout=60)
             yield from _visit(browser.new_page(), site, f"Dashboard, {count:,} events")
 

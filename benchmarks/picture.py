@@ -30,7 +30,7 @@ def replaying(catalog: Path, days: int = 7) -> Iterator[Site]:
     span_us = END_US - days * DAY_US, END_US
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings(data_dir=Path(folder), database_url=f"sqlite:///{folder}/events.db")
-        with open_replay(settings, "italy", find_bundle("italy"), reading, *span_us) as playback:
+        with open_replay(settings, "italy", find_bundle("italy"), reading, span_us) as playback:
             playback.advance(END_US)
             with Site(playback.service) as site:
                 yield site

@@ -38,7 +38,13 @@ def test_the_record_is_drawn_with_its_gaps_and_keeps_up_with_a_replay(settings, 
         expect(page.locator("#verdict")).to_contain_text("Scored: the hours from 27 Feb 2025")
         expect(page.locator("#verdict")).to_contain_text("3 hours without a forecast")
         expect(page.locator("#counts")).to_contain_text("ETAS expected")
-        expect(page.locator("#horizons")).to_contain_text("Daily forecasts, 24 hours")
+        (daily,) = (
+            each for each in board["horizons"] if each["trigger"] == "daily" and each["windows"]
+        )
+        level = next(level for level in daily["events"]["lstm"] if level["magnitude"] == 2)
+        expect(page.locator("#horizons tr", has_text="Daily forecasts, 24 hours")).to_contain_text(
+            f"M2+: {level['expected']:.2g}, {level['observed']}"
+        )
         bins = board["models"]["etas"]["reliability"]
         expect(page.locator("#reliability circle.etas")).to_have_count(len(bins))
 

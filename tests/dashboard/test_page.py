@@ -206,11 +206,12 @@ def test_unreal_data_are_named_on_a_phones_first_screen(
     with open_service(settings, clock, label) as service, Site(service) as site:
         activation.activate(service, "italy", bundle)
         store(service, [*simulated_events(bundle), Event("big", NOW_US - 1, 42.8, 13.1, 9, 6.0)])
-        page = visit(site, viewport=PHONE)
+        page = visit(site)
         expect(page.locator(".banner")).to_contain_text(name)
         expect(page.locator("#status")).to_contain_text(name)
         expect(page.locator("#status")).not_to_contain_text("Live")
         settled(page)
+        page.set_viewport_size(PHONE)
         for part in (".banner", "#driver", "#aftershocks"):
             expect(page.locator(part)).to_be_in_viewport(ratio=1)
         page.close()

@@ -92,6 +92,7 @@ export function showSignedOut() {
 
 function notice(region, heading, ...content) {
   fill("notice", el("h2", heading), content);
+  fill("credit");
   showBanners({ data: region?.data }, region);
   showBoard(false);
 }

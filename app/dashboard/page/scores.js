@@ -41,7 +41,7 @@ function showScores(board, heldOut) {
         `${moment(heldOut.start)} to ${moment(heldOut.end)}.`,
       ),
   );
-  fill("horizons", board.horizons.filter(hasMore).map(horizon));
+  fill("horizons", horizons(board.horizons));
   byId("scored").hidden = !isScored(scores);
   if (!isScored(scores)) return;
 
@@ -60,29 +60,42 @@ const dates = ({ as_of: asOf, scored_start: start, scored_end: end }) => [
   start && `Scored: the hours from ${moment(start)} to ${moment(end)}. `,
 ];
 
-const hasMore = ({ trigger, windows, events }) =>
-  windows > 0 && (trigger !== "hourly" || Object.keys(events).length > 0);
+/** Each kind of record: how many earthquakes it expected, and how well it timed and placed them. */
+function horizons(all) {
+  const row = ({ trigger, hours, windows, model, models, events, place }) => [
+    [
+      `${KINDS[trigger] ?? trigger}, ${period(hours)}`,
+      el("span.note.interval", `${figure(windows)} scored`),
+    ],
+    (events[model] ?? [])
+      .filter(({ magnitude }) => Number.isInteger(magnitude))
+      .slice(0, 3)
+      .map((level) =>
+        el(
+          "span.interval",
+          `M${level.magnitude}+: ${expected(level.expected)}, ${figure(level.observed)}`,
+        ),
+      ),
+    model === "etas" ? "" : gain(models[model]?.gain_over_etas),
+    trigger === "hourly" ? "" : gain(place?.gain_over_background),
+  ];
+  const rows = all.filter(({ windows }) => windows > 0).map(row);
+  const headings = [
+    "On record",
+    "Earthquakes expected, observed",
+    "Gain over ETAS",
+    "Gain of the map over the background",
+  ];
+  return rows.length > 0 && [el("h3", "By horizon"), table(headings, rows)];
+}
 
-/** One kind of record: how many earthquakes it expected, and how well it placed them. */
-function horizon({ trigger, hours, summary, events, place }) {
-  const models = Object.entries(events);
-  const rows = (models[0]?.[1] ?? []).map(({ magnitude, observed }, row) => [
-    `M${magnitude}+`,
-    el("strong", figure(observed)),
-    ...models.map(([, levels]) => expected(levels[row].expected)),
-  ]);
-  const { value, low, high } = place?.gain_over_background ?? {};
-  const placed =
-    place &&
-    `Place: ${signed(value)} nats per earthquake over the background map ` +
-      `(${signed(low)} to ${signed(high)}).`;
-  return el(
-    "div",
-    el("h3", `${KINDS[trigger] ?? trigger}, ${period(hours)}`),
-    trigger !== "hourly" && el("p.note", summary),
-    rows.length > 0 && table(["Earthquakes", "Observed", ...expecting(models)], rows),
-    placed && el("p.note", placed),
-  );
+function gain(measured) {
+  if (!measured) return el("span.note", "too few to score");
+  const { value, low, high } = measured;
+  return [
+    el("strong", signed(value)),
+    el("span.note.interval", `${signed(low)} to ${signed(high)}`),
+  ];
 }
 
 function omissions({ left_out: { stale, unobserved, superseded }, missing_hours: missing }) {
@@ -94,14 +107,10 @@ function omissions({ left_out: { stale, unobserved, superseded }, missing_hours:
 }
 
 function gains(models) {
-  const cell = ({ value, low, high }) => [
-    el("strong", signed(value)),
-    el("span.note.interval", `${signed(low)} to ${signed(high)}`),
-  ];
   const rows = models.map(([name, score]) => [
     modelName(name),
-    cell(score.gain_over_constant),
-    name === "etas" ? "" : cell(score.gain_over_etas),
+    gain(score.gain_over_constant),
+    name === "etas" ? "" : gain(score.gain_over_etas),
   ]);
   return [
     el("h3", "Information gain"),

@@ -20,7 +20,7 @@ export function showDriver({ driver, at, region, view, isPast }) {
   fill(
     "driver",
     Object.assign(el("h2", el("small", "Sequence in progress "), name), { id: "sequence-title" }),
-    el("p.note", `${moment(driver.time)}, `, el("span.age", age(driver.time, at, isPast))),
+    el("p.note", moment(driver.time), el("span.age", ", ", age(driver.time, at, isPast))),
     link("a.button", advisoryPage(driver, view), "Advisory"),
   );
 }
