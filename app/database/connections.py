@@ -70,8 +70,10 @@ class Database:
         A `long` write announces itself, so that others wait for it rather than fail. `only_events`
         promises that regions and feeds stay as they are, so that no replica reads them again.
         """
-        announcement = self._holding("long-write") if long else nullcontext()
-        with self._write_lock() as (connection, (before, setup, stamp_us)), announcement:
+        with (
+            self._write_lock() as (connection, (before, setup, stamp_us)),
+            self._long_write(connection) if long else nullcontext(),
+        ):
             write = Write(connection, journal.next_stamp(stamp_us, self._clock()), before)
             yield write
             version = max(write.version, before + 1)
@@ -146,6 +148,16 @@ class Database:
                     if time.monotonic() > deadline or (seen == before and not self.in_long_write()):
                         raise
             yield connection, state
+
+    @contextmanager
+    def _long_write(self, connection: Connection) -> Iterator[None]:
+        """SQLite gets a larger cache for now. If every connection had it, readers would fill it."""
+        with self._holding("long-write"), ExitStack() as undo:
+            if self.is_sqlite:
+                [(usual,)] = in_one_trip(connection, "PRAGMA cache_size")
+                undo.callback(in_one_trip, connection, f"PRAGMA cache_size = {usual}")
+                in_one_trip(connection, "PRAGMA cache_size = -32000")  # KiB
+            yield
 
     @contextmanager
     def _holding(self, name: str) -> Iterator[None]:

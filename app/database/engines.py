@@ -13,7 +13,6 @@ MIN_CONNECTIONS, MAX_CONNECTIONS = 5, 20  # to PostgreSQL, from one process
 _SQLITE_PREAMBLE = (
     "PRAGMA synchronous = FULL",
     "PRAGMA foreign_keys = ON",
-    "PRAGMA cache_size = -32000",  # KiB
     "PRAGMA journal_size_limit = 67108864",  # so that the log shrinks again after an import
 )
 _POSTGRES_PREAMBLE = (
