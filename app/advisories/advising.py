@@ -10,6 +10,7 @@ from app.forecasts import answers, quakes, region_cache, status, summary
 from app.forecasts.languages import ENGLISH, Language
 from app.forecasts.outlook import Outlook, outlook_of, require_between
 from app.models.process import Forecast
+from app.seismology.outliers import LARGEST_KNOWN
 from app.seismology.times import SECOND_US, rounded_up, to_datetime
 from app.service import Service
 
@@ -63,6 +64,7 @@ def advice_of(
     lowest, whole = math.ceil(forecast.mc), math.floor(event.magnitude)
     highest = min(max(whole + 1, TOP_MAGNITUDES[0]), TOP_MAGNITUDES[1])
     magnitudes = [float(each) for each in range(lowest, max(highest, lowest) + 1)]
+    own = min(max(event.magnitude, forecast.mc), LARGEST_KNOWN)  # the model goes no further
     successor, predecessor, largest = (
         quakes.identified(service, outlook, events, language)
         for events in (sequence.successor, sequence.predecessor, zone.largest(sequence.aftershocks))
@@ -80,7 +82,7 @@ def advice_of(
         ],
         largest_aftershock=largest,
         windows=[
-            _horizon(label, forecast.over(hours), [*magnitudes, max(event.magnitude, forecast.mc)])
+            _horizon(label, forecast.over(hours), [*magnitudes, own])
             for label, hours in HORIZONS.items()
         ],
         # The damaging magnitude, unless that is out of reach or near certain for months.

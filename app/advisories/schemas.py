@@ -20,7 +20,7 @@ class Horizon(BaseModel):
     hours: int
     end: datetime
     probabilities: list[Chance] = Field(description="For each whole magnitude from Mc up.")
-    larger: Chance = Field(description="For the earthquake's own magnitude.")
+    larger: Chance = Field(description="For the earthquake's own magnitude, or at most 9.5.")
 
     def row(self, magnitude: float) -> Chance:
         return next(row for row in self.probabilities if row.magnitude == magnitude)

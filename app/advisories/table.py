@@ -48,8 +48,9 @@ def lines(advisory: Advisory, language: Language) -> list[Line]:
         for observed in advisory.observed
         if observed.magnitude >= felt_magnitude(advisory)
     ]
-    own = _("As large or larger ({own})", own=language.magnitude(advisory.event.magnitude))
-    return [*whole, Line(own, "", cells([window.larger for window in advisory.windows]))]
+    larger = [window.larger for window in advisory.windows]
+    own = _("As large or larger ({own})", own=language.magnitude(larger[0].magnitude))
+    return [*whole, Line(own, "", cells(larger))]
 
 
 def issued(advisory: Advisory, language: Language) -> str:

@@ -8,7 +8,7 @@ from app.forecasts.outlook import Outlook
 from app.forecasts.schemas import Driver, Magnitudes
 from app.models.process import Forecast
 
-DAMAGING = (5, 6)
+DAMAGING, TOP = (5, 6), 9
 UNLIKE = " differs: "  # in each note that sets the recent events against those of the fit
 
 
@@ -55,7 +55,7 @@ def doubts(outlook: Outlook, forecast: Forecast, language: Language = ENGLISH) -
             )
         )
     if forecast.covered < 0.995:
-        share = f"{max(forecast.covered, 0.01):.0%}"
+        share = language.number(float(f"{forecast.covered:.2g}"), "0.######%")
         said.append(
             _("Only the {share} of the circle that lies in the region is forecast.", share=share)
         )
@@ -65,7 +65,7 @@ def doubts(outlook: Outlook, forecast: Forecast, language: Language = ENGLISH) -
 def _chances(outlook: Outlook, forecast: Forecast, driver: Driver | None) -> str:
     """Of a magnitude that is notable in the region, and of those that do damage."""
     notable, shaken = math.floor(forecast.mc + 2.5), round(driver.magnitude) if driver else 0
-    wanted = {notable, *DAMAGING, *range(DAMAGING[-1], min(shaken, 9) + 1)}
+    wanted = {min(notable, TOP), *DAMAGING, *range(DAMAGING[-1], min(shaken, TOP) + 1)}
     magnitudes = sorted(magnitude for magnitude in wanted if magnitude >= forecast.mc)
     chances = map(wording.chance, forecast.probabilities(magnitudes).tolist())
     (first, chance), *others = zip(magnitudes, chances, strict=True)

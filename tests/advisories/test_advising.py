@@ -96,6 +96,14 @@ def test_the_smallest_region_answers_and_leaves_out_what_is_below_its_mc(italy, 
 
 
 @sqlite_only
+def test_a_mistyped_magnitude_of_ten_gets_numbers_and_a_caution(italy, client):
+    store(italy, [mainshock(10.0)])
+    answer = advisory(client)
+    assert "far beyond the region's record" in answer["cautions"][0]
+    assert answer["windows"][0]["larger"]["times_normal"] > 1
+
+
+@sqlite_only
 def test_an_event_that_can_have_none_gets_the_reason(italy, client):
     activation.add(italy, "alps", Area.box(south=45, north=48, west=5, east=12), 1.0)
     store(italy, [mainshock(), mainshock(id="gone", minutes_ago=5), mainshock(1.0, 7, id="tiny")])

@@ -13,7 +13,7 @@ from bs4 import BeautifulSoup
 from app.regions import activation
 from app.seismology.area import Area
 from app.seismology.times import DAY_US
-from tests.dashboard.browsing import chromium, find_chromium
+from tests.dashboard.browsing import find_browser, launched
 from tests.forecasts.asking import mainshock
 from tests.service import NOW_US, sqlite_only, store
 
@@ -81,7 +81,7 @@ def test_the_page_needs_nothing_else_keeps_text_as_text_and_leads_on(italy, clie
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not find_chromium(), reason="Chromium is not installed")
+@pytest.mark.skipif(not find_browser(), reason="Chromium is not installed")
 @sqlite_only
 def test_the_longest_page_prints_on_one_sheet_with_its_figures(service, client, clock):
     area = Area.box(south=50, north=52, west=179, east=-179)
@@ -89,7 +89,7 @@ def test_the_longest_page_prints_on_one_sheet_with_its_figures(service, client, 
     places = {"latitude": 51.5, "longitude": 179.9, "place": "far away, " * 20}
     store(service, [mainshock(8.1, **places), mainshock(9.6, 5, id="larger", **places)])
     clock.advance(400 * DAY_US)
-    with chromium() as browser:
+    with launched() as browser:
         page = browser.new_page()
         for language in "en", "it", "es":
             page.set_content(client.get(f"{PATH}?format=html&language={language}").text)
