@@ -10,7 +10,7 @@ from app.database.connections import Clock
 from app.errors import InvalidInput
 from app.events import ingestion
 from app.events.imports import EVENTS_AT_ONCE
-from app.formats.event import Event
+from app.formats.event import Event, is_derived
 from app.formats.reader import Reading
 from app.models.bundle import Bundle
 from app.models.intake import Intake
@@ -118,4 +118,9 @@ def open_replay(
         if place:
             activation.add(service, name, area, mc)
         activation.activate(service, name, bundle)
-        yield Playback(service, clock, list(reading), end_us)
+        yield Playback(service, clock, list(map(_named, reading)), end_us)
+
+
+def _named(event: Event) -> Event:
+    """A file's rows are separate events. Sent with no id, two close ones would become one."""
+    return event._replace(id=f"replay-{event.id}") if is_derived(event.id) else event
