@@ -19,11 +19,11 @@ from app.models import archive
 MAX_EVENTS_BYTES = 16 << 20
 MAX_JSON_BYTES = 256 << 10  # of any other write, whose body is checked on the event loop
 MAX_SILENCE_S = 60  # between two parts of a body
-MAX_OPEN = {"streams": 4000, "reads": 2000, "forecasts": 2000, "writes": 1000, "uploads": 32}
+MAX_OPEN = {"streams": 4000, "reads": 6000, "forecasts": 2000, "writes": 1000, "uploads": 32}
 OPEN_FILES = 65_536  # asked of the system; each connection takes one
 
 # Where the system gives few, the most that those who need no key may hold. Writes keep the rest.
-_SHARE_OF_FILES = {"streams": 0.5, "reads": 0.125, "forecasts": 0.125}
+_SHARE_OF_FILES = {"streams": 0.5, "reads": 0.25, "forecasts": 0.1}
 
 
 class Limits:

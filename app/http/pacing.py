@@ -1,6 +1,8 @@
 """Every read waits for its turn, and is answered or refused by a deadline."""
 
 import asyncio
+import ctypes
+import platform
 import sys
 from collections.abc import Callable
 
@@ -19,12 +21,17 @@ MAX_WAIT_S = 15  # for a turn
 DEADLINE_S = 60  # for the answer to begin
 MAX_DOWNLOADS = 32
 SWITCH_S = 0.001  # for how long a busy thread may keep Python from the others
+HEAPS = 2
+
+_M_ARENA_MAX = -8
 
 
 def share_out_threads() -> None:
     """Turns bound the threads of reads. Writes that wait for the database must not use them up."""
     to_thread.current_default_thread_limiter().total_tokens = sum(MAX_OPEN.values())
     sys.setswitchinterval(SWITCH_S)
+    if platform.libc_ver()[0] == "glibc":  # which gives threads heaps of their own, that only grow
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, HEAPS)
 
 
 async def take_turn(request: Request) -> None:
