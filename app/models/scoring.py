@@ -240,6 +240,7 @@ def _gains(
 
 
 def _reliability(exceedance: Floats, classes: Ints) -> list[ReliabilityBin]:
+    exceedance = np.minimum(exceedance, 1)  # rounding can take a near certainty past 1
     came_true = classes[:, None] > np.arange(exceedance.shape[1])
     bins = [(low < exceedance) & (exceedance <= high) for low, high in pairwise(RELIABILITY_EDGES)]
     return [

@@ -72,3 +72,8 @@ def test_equal_models_looked_at_every_week_for_three_years_seldom_get_a_verdict(
     histories = np.random.default_rng(0).standard_t(3, (300, 156))
     misled = [any(verdict(sums[:week]) for week in range(1, 157)) for sums in histories]
     assert np.mean(misled) <= 0.05
+
+
+def test_a_certainty_that_rounding_took_past_one_is_still_counted():
+    scores = score(STARTS_US, LARGEST, {"etas": forecast([0.1, 0.1, 0.1, 1 + 1e-15])}, mc=2.0)
+    assert [row.cases for row in scores.models["etas"].reliability] == [300, 100]
