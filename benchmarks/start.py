@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import httpx
 import numpy as np
 
 from app.models.bundle import find_bundle
@@ -29,12 +30,11 @@ def rows() -> Iterator[Row]:
     yield Row(f"quakecast region list; {case}", site.command("region", "list"))
     began = time.perf_counter()
     with site.serving() as client, ThreadPoolExecutor(1) as pool:
-        forecast = partial(site.get, "/v1/forecast", client)
+        forecast = partial(_patiently, site, client)
         forecast()
         yield Row(f"Start to the first forecast; {case}", time.perf_counter() - began, guide=5)
-        for number in range(1, REGIONS):
-            forecast(region=f"box-{number}")
-        yield Row(f"Start to a forecast of every region; {case}", time.perf_counter() - began)
+        forecast(region=f"box-{REGIONS - 1}")
+        yield Row(f"Start to one of a second region too; {case}", time.perf_counter() - began)
 
         other = variant(find_bundle("italy"), credit="another")
         activation = pool.submit(client.put, "/v1/regions/italy/bundle", content=other.content)
@@ -46,3 +46,14 @@ def rows() -> Iterator[Row]:
             if activation.done():
                 activation.result().raise_for_status()
         yield Row(f"Slowest forecast while a bundle is changed; {case}", 1000 * max(waits), "ms")
+
+
+def _patiently(site: sites.Site, client: httpx.Client, **query: str) -> httpx.Response:
+    """A region that takes longer to load than a read may take is asked again."""
+    for _ in range(5):
+        try:
+            return site.get("/v1/forecast", client, **query)
+        except httpx.HTTPStatusError as error:
+            if error.response.status_code != 503:
+                raise
+    raise TimeoutError("the service gave 503 five times")
