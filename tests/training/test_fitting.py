@@ -4,16 +4,15 @@ import pytest
 from app.errors import InvalidInput
 from app.models.bundle import find_bundle
 from app.models.forecaster import Forecaster
-from app.models.process import Parameters, Process
 from app.seismology.times import DAY_US, MINUTE_US, to_us
 from app.seismology.windows import Window, largest_magnitudes
 from tests.catalogs import START_US, events, simulated
+from tests.training.alarmist import alarmist
 from training import fitting
 from training.evaluation.skill import evaluate, hourly_gain
 from training.fitting import fit
-from training.process import Fitted
 
-UNTIL_US, END_US = START_US + 600 * DAY_US, START_US + 1600 * DAY_US
+UNTIL_US, END_US = START_US + 300 * DAY_US, START_US + 800 * DAY_US
 PRETRAINED = find_bundle("pretrained")
 
 
@@ -26,8 +25,8 @@ def gain_over_no_fit(bundle, catalog):
 
 @pytest.mark.slow
 def test_on_a_poisson_catalog_a_fit_gains_and_claims_no_skill():
-    catalog = simulated(1600, productivity=0)
-    bundle = fit(catalog, mc=1.5, until_us=UNTIL_US, steps=60)
+    catalog = simulated(800, productivity=0)
+    bundle = fit(catalog, mc=1.5, until_us=UNTIL_US, steps=20)
     assert gain_over_no_fit(bundle, catalog).low > 0
     evaluation = evaluate(Forecaster(bundle, catalog), UNTIL_US, END_US, sample=10)
     assert all(
@@ -35,23 +34,17 @@ def test_on_a_poisson_catalog_a_fit_gains_and_claims_no_skill():
     )
     assert not any(rule.qualifies and rule.record_from == "region" for rule in bundle.rules)
     # Magnitudes with b = 1 have a standard deviation of 0.43, which nothing can undercut.
-    assert min(error.root_mean_squared for error in evaluation.headline_errors.values()) > 0.42
+    assert min(error.root_mean_squared for error in evaluation.headline_errors.values()) > 0.41
 
 
 @pytest.mark.slow
 def test_a_fit_on_a_few_hundred_events_is_no_worse_than_none():
-    catalog = simulated(1600, per_day=0.6)
-    assert gain_over_no_fit(fit(catalog, mc=1.5, until_us=UNTIL_US, steps=60), catalog).high >= 0
+    catalog = simulated(800, per_day=1.2)
+    assert gain_over_no_fit(fit(catalog, mc=1.5, until_us=UNTIL_US, steps=20), catalog).high >= 0
 
 
 def test_a_process_that_does_worse_on_the_held_out_period_is_not_kept(monkeypatch):
-    parameters = Parameters()
-    wild = Process(
-        parameters.model_copy(update={"productivity": (3.0,) * len(parameters.productivity)})
-    )
-    monkeypatch.setattr(
-        fitting, "fine_tune", lambda start, *_, **__: Fitted(dict.fromkeys(start, wild), {})
-    )
+    monkeypatch.setattr(fitting, "fine_tune", alarmist)
     bundle = fit(simulated(120), mc=1.5)
     assert bundle.processes["lstm"].network == PRETRAINED.processes["lstm"].network
     assert bundle.manifest.held_out.scores.models

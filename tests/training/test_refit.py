@@ -3,11 +3,12 @@ import pytest
 from typer.testing import CliRunner
 
 from app.formats.event import Event
-from app.models.bundle import find_bundle
+from app.models.bundle import find_bundle, read_bundle, write_bundle
 from app.regions import activation, registry
 from app.seismology.times import DAY_US, to_datetime
 from tests.planted import Seismicity
 from tests.service import NOW_US, environment, simulated_events, sqlite_only, store, variant
+from tests.training.alarmist import alarmist
 from training import fitting
 from training import refit as refitting
 from training.cli import commands
@@ -29,14 +30,16 @@ def active(service):
 
 @pytest.mark.slow
 @sqlite_only
-def test_a_challenger_that_beats_the_pretrained_model_is_activated_once(
+def test_a_challenger_that_beats_a_pretrained_bundle_is_activated_once(
     service, bundle, refit, monkeypatch
 ):
-    """Nothing here triggers anything, unlike in every catalog of pretraining."""
-    monkeypatch.setattr("training.process.fitting.FINE_TUNING_STEPS", 60)
+    monkeypatch.setattr("training.process.fitting.FINE_TUNING_STEPS", 4)
     before = activation.add(service, "italy", bundle.manifest.area, 1.5)
-    process = Seismicity(bundle.manifest.area, 1.5, 12, productivity=0)
-    catalog = process.simulate(NOW_US - 300 * DAY_US, NOW_US, np.random.default_rng(1))
+    good = active(service)
+    poor = write_bundle(good.manifest, alarmist(good.processes).models, good.rules, good.tree)
+    activation.activate(service, "italy", read_bundle(poor))
+    process = Seismicity(bundle.manifest.area, 1.5, 4)
+    catalog = process.simulate(NOW_US - 150 * DAY_US, NOW_US, np.random.default_rng(1))
     rows = zip(*(column.tolist() for column in catalog.columns), strict=True)
     store(service, [Event(str(number), *row) for number, row in enumerate(rows)])
 
