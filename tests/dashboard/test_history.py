@@ -16,6 +16,15 @@ from tests.service import NOW_US, report, simulated_events, store
 
 pytestmark = pytest.mark.slow
 
+WATCH_MOMENTS = """() => {
+    window.apart = [];
+    setInterval(() => {
+        const moment = document.querySelector("#window small").textContent.replace("from", "As of");
+        const { dataset, textContent } = document.getElementById("record");
+        if (!dataset.state && !textContent.includes(moment)) apart.push(moment);
+    }, 20);
+}"""
+
 
 def test_the_record_is_drawn_with_its_gaps_and_keeps_up_with_a_replay(settings, bundle, visit):
     clock = SetClock(NOW_US - 2 * DAY_US)
@@ -26,6 +35,7 @@ def test_the_record_is_drawn_with_its_gaps_and_keeps_up_with_a_replay(settings, 
         page = visit(site)
         expect(page.locator("#verdict")).to_contain_text("As of 27 Feb 2025, 12:00 UTC")
 
+        page.evaluate(WATCH_MOMENTS)
         playback.advance(end_us)
         clock.now_us = NOW_US
         issuing.issue_due(service)
@@ -42,9 +52,9 @@ def test_the_record_is_drawn_with_its_gaps_and_keeps_up_with_a_replay(settings, 
             each for each in board["horizons"] if each["trigger"] == "daily" and each["windows"]
         )
         level = next(level for level in daily["events"]["lstm"] if level["magnitude"] == 2)
-        expect(page.locator("#horizons tr", has_text="Daily forecasts, 24 hours")).to_contain_text(
-            f"M2+: {level['expected']:.2g}, {level['observed']}"
-        )
+        expect(
+            page.locator("#horizons > div", has_text="Daily forecasts, 24 hours")
+        ).to_contain_text(f"M2+{level['observed']}{level['expected']:.2g}")
         bins = board["models"]["etas"]["reliability"]
         expect(page.locator("#reliability circle.etas")).to_have_count(len(bins))
 
@@ -54,6 +64,7 @@ def test_the_record_is_drawn_with_its_gaps_and_keeps_up_with_a_replay(settings, 
         )
         path = page.locator("#timeline .median").get_attribute("d")
         assert (path.count("M"), path.count(",")) == (2, 2 * len(issued["start"]))
+        assert page.evaluate("apart") == []
         page.close()
 
 

@@ -94,7 +94,24 @@ function sceneOf(view, region, forecast) {
   };
 }
 
+/**
+ * A live forecast is shown at once, and each panel as it comes. In a replay, hours can pass between
+ * two refreshes, so the whole page waits and changes together.
+ */
 async function showBoard(scene) {
+  const turn = turns;
+  const isShown = shown === question(scene.view) && !byId("board").hidden;
+  const isTogether = isShown && scene.forecast.data.origin === "replay";
+  if (!isTogether) showTop(scene);
+  let giveCue;
+  const cue = isTogether && new Promise((resolve) => (giveCue = resolve));
+  await Promise.race([Promise.all(PANELS.map((each) => each.update(scene, cue))), pause(SLOW_MS)]);
+  if (isTogether && turn === turns) showTop(scene);
+  if (turn === turns) for (const each of PANELS) each.markIfBehind();
+  giveCue?.();
+}
+
+function showTop(scene) {
   shown = question(scene.view);
   showTime(scene.isPast ? scene.at : "");
   showBanners(scene.forecast, scene.region, scene.isPast);
@@ -103,8 +120,6 @@ async function showBoard(scene) {
   showRules(scene);
   notices.showBoard();
   showMap(scene);
-  await Promise.race([Promise.all(PANELS.map((each) => each.update(scene))), pause(SLOW_MS)]);
-  for (const each of PANELS) each.markIfSlow();
 }
 
 showPlace(currentView());

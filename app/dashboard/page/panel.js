@@ -14,16 +14,19 @@ import { capital, moment } from "./words.js";
 export function panel(id, load, subjectOf = () => []) {
   const element = byId(id);
   const trouble = element.querySelector(".trouble");
-  let shown, running;
+  let shown, running, wantedAt;
+  const isBehind = () => shown && moment(shown.at) !== moment(wantedAt);
   element.dataset.state = "waiting";
 
-  async function run(scene, mine) {
+  async function run(loading, cue, mine) {
     try {
-      const draw = await load(scene);
+      const draw = await loading;
+      await cue;
       if (running !== mine) return;
       draw();
       shown = mine;
-      element.dataset.state = trouble.textContent = "";
+      trouble.textContent = "";
+      element.dataset.state = isBehind() ? "behind" : "";
     } catch (error) {
       if (running === mine) fail(error);
     } finally {
@@ -41,16 +44,20 @@ export function panel(id, load, subjectOf = () => []) {
   }
 
   return {
-    update(scene) {
+    /** Resolves when the answer is in. It is drawn then, but not before `cue` has resolved. */
+    update(scene, cue) {
+      wantedAt = scene.at;
       const subject = JSON.stringify([scene.source, scene.view.at, subjectOf(scene)]);
       if (shown && shown.subject !== subject) shown = undefined;
       if (!shown) element.dataset.state = "waiting";
-      if (running?.subject === subject) return running.done;
-      running = { subject, at: scene.at };
-      return (running.done = run(scene, running));
+      if (running?.subject === subject) return running.loaded;
+      const loading = load(scene);
+      running = { subject, at: scene.at, loaded: Promise.allSettled([loading]) };
+      run(loading, cue, running);
+      return running.loaded;
     },
-    markIfSlow() {
-      if (running && shown) element.dataset.state = "behind";
+    markIfBehind() {
+      if (isBehind()) element.dataset.state = "behind";
     },
   };
 }

@@ -41,7 +41,7 @@ function showScores(board, heldOut) {
         `${moment(heldOut.start)} to ${moment(heldOut.end)}.`,
       ),
   );
-  fill("horizons", horizons(board.horizons));
+  fill("horizons", board.horizons.filter(({ windows }) => windows > 0).map(horizon));
   byId("scored").hidden = !isScored(scores);
   if (!isScored(scores)) return;
 
@@ -60,37 +60,29 @@ const dates = ({ as_of: asOf, scored_start: start, scored_end: end }) => [
   start && `Scored: the hours from ${moment(start)} to ${moment(end)}. `,
 ];
 
-/** Each kind of record: how many earthquakes it expected, and how well it timed and placed them. */
-function horizons(all) {
-  const row = ({ trigger, hours, windows, model, models, events, place }) => [
-    [
-      `${KINDS[trigger] ?? trigger}, ${period(hours)}`,
-      el("span.note.interval", `${figure(windows)} scored`),
-    ],
-    (events[model] ?? [])
-      .filter(({ magnitude }) => Number.isInteger(magnitude))
-      .slice(0, 3)
-      .map((level) =>
-        el(
-          "span.interval",
-          `M${level.magnitude}+: ${expected(level.expected)}, ${figure(level.observed)}`,
-        ),
-      ),
-    model === "etas" ? "" : gain(models[model]?.gain_over_etas),
-    trigger === "hourly" ? "" : gain(place?.gain_over_background),
-  ];
-  const rows = all.filter(({ windows }) => windows > 0).map(row);
-  const headings = [
-    "On record",
-    "Earthquakes expected, observed",
-    "Gain over ETAS",
-    "Gain of the map over the background",
-  ];
-  return rows.length > 0 && [el("h3", "By horizon"), table(headings, rows)];
+/** One kind of record: how many earthquakes it expected, and how well it timed and placed them. */
+function horizon({ trigger, hours, windows, model, models, events, place }) {
+  const rows = (events[model] ?? [])
+    .filter(({ magnitude }) => Number.isInteger(magnitude))
+    .slice(0, 3)
+    .map((level) => [`M${level.magnitude}+`, figure(level.observed), expected(level.expected)]);
+  const gains = [
+    ["Gain over ETAS", trigger !== "hourly" && model !== "etas" && models[model]?.gain_over_etas],
+    ["Gain of its maps over the background map", place?.gain_over_background],
+  ].filter(([, measured]) => measured);
+  return el(
+    "div",
+    el(
+      "h3",
+      `${KINDS[trigger] ?? trigger}, ${period(hours)} `,
+      el("span.note", `(${figure(windows)} scored)`),
+    ),
+    table(["Earthquakes", "Observed", "Expected"], rows),
+    gains.map(([name, measured]) => el("p.note", `${name}: `, gain(measured))),
+  );
 }
 
 function gain(measured) {
-  if (!measured) return el("span.note", "too few to score");
   const { value, low, high } = measured;
   return [
     el("strong", signed(value)),
