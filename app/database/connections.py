@@ -122,7 +122,9 @@ class Database:
             with self._watching:  # overlapping queries on one connection would share a snapshot
                 if self._watcher is None:
                     path, patience_s = str(self.engine.url.database), engines.PATIENCE_S
-                    self._watcher = sqlite3.connect(path, patience_s, check_same_thread=False)
+                    self._watcher = sqlite3.connect(
+                        path, timeout=patience_s, check_same_thread=False
+                    )
                 return Head(*self._watcher.execute(journal.HEAD).fetchall()[0])
         except sqlite3.OperationalError as error:
             raise unavailable(error) from error
