@@ -90,7 +90,7 @@ def test_seiscomp_withdraws_an_event_and_needs_one():
 
 
 def test_seiscomp_xml_reads_as_the_quakeml_that_it_was_converted_from():
-    folder = files("obspy") / "io/seiscomp/tests/data"
+    folder = files(pytest.importorskip("obspy")) / "io/seiscomp/tests/data"
     ours, theirs = (read_events(folder / f"iris_events.{end}") for end in ("sc3ml", "xml"))
     assert [found[1:7] for found in ours] == [found[1:7] for found in theirs] != []
 
@@ -98,7 +98,7 @@ def test_seiscomp_xml_reads_as_the_quakeml_that_it_was_converted_from():
 def test_of_all_the_types_in_the_two_schemas_only_earthquakes_count():
     names = set()
     for schema in "seiscomp/data/scml_0.14.xsd", "quakeml/data/QuakeML-BED-1.2.xsd":
-        text = (files("obspy") / "io" / schema).read_text()
+        text = (files(pytest.importorskip("obspy")) / "io" / schema).read_text()
         listed = re.search(r'(?s)simpleType name="EventType">.*?simpleType>', text)[0]
         names |= set(re.findall(r'value="(.*?)"', listed))
     assert len(names) == 69
