@@ -21,12 +21,22 @@ from training.process.windows import Stretch
 
 PRETRAINING_STEPS = 6000
 FINE_TUNING_STEPS = 500
-STEPS_PER_STRETCH = 12
+STEPS_PER_STRETCH = 8
 EVENTS_PER_STEP = 8000
 ETAS_SHARE = 0.1  # of the steps, for the process with no network
 HELD_OUT_SHARE = 0.2
 ROUNDS = 10
 SIGNED = {"alpha_loss", "variance_growth", "width_growth", "width_by_mc", "background_width_by_mc"}
+# What the network corrects stays as ETAS has it, for the events that the network cannot judge.
+CORRECTED = (
+    "productivity",
+    "alpha",
+    "alpha_loss",
+    "half_depth_km",
+    "c_hours",
+    "p",
+    "event_variance",
+)
 CEILINGS = {"alpha": 1.3, "p": 2.0, "family_alpha": 0.8, "family_p": 2.0}
 CEILINGS |= {"declustering": 2.5, "map_memory_decay": 2.5}
 
@@ -49,7 +59,10 @@ class Learner(nn.Module):
         super().__init__()
         self.settings, values = start.parameters.settings, start.parameters.values()
         self.raw = nn.ParameterDict(
-            {name: torch.tensor(v if name in SIGNED else np.log(v)) for name, v in values.items()}
+            {
+                name: torch.tensor(v if name in SIGNED else np.log(v)).float()
+                for name, v in values.items()
+            }
         )
         self.network = Network(start.equations) if start.network or add_network else None
         if self.network and start.network:
@@ -96,7 +109,10 @@ def pretrain(
     progress("Fitting ETAS")
     *_, etas = _train(Learner(generic), draw, int(ETAS_SHARE * steps), rng, (0.03, 0))
     progress("Fitting the LSTM")
-    *_, lstm = _train(Learner(etas.process(), add_network=True), draw, steps, rng, (0.004, 0.003))
+    learner = Learner(etas.process(), add_network=True)
+    for name in CORRECTED:
+        learner.raw[name].requires_grad_(False)
+    *_, lstm = _train(learner, draw, steps, rng, (0.004, 0.003))
     return Fitted({"lstm": lstm.process(), "etas": etas.process()}, {})
 
 
@@ -191,7 +207,7 @@ def _train(
     for step in range(1, steps + 1):
         optimiser.zero_grad()
         learner(draw(), rng).backward()
-        if nn.utils.clip_grad_norm_(learner.parameters(), 2.0).isfinite():
+        if nn.utils.clip_grad_norm_(learner.parameters(), 10.0).isfinite():
             optimiser.step()
         schedule.step()
         with torch.no_grad():

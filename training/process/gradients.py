@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from app.models.process.ages import block_sums, stretch, sums_by_age
-from app.seismology.arrays import Floats, Ints
+from app.seismology.arrays import Floats, Ints, Singles
 from app.seismology.compiled import compiled_sums
 
 
@@ -15,16 +15,16 @@ class _SumsByAge(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, weights: Tensor, time_us: Ints, ages_us: Ints, at_us: Ints) -> Tensor:
         context.times = time_us, ages_us, at_us
-        values = weights.detach().float().numpy()
+        values = weights.detach().numpy()
         return torch.from_numpy(
             sums_by_age(time_us, values, block_sums(time_us, values), ages_us, at_us)
-        )
+        ).float()
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None, None]:
         time_us, ages_us, at_us = context.times
         spread = _spread_back(time_us, ages_us, at_us, gradients[0].contiguous().numpy())
-        return torch.from_numpy(spread), None, None, None
+        return torch.from_numpy(spread).float(), None, None, None
 
 
 def summed_by_age(weights: Tensor, time_us: Ints, ages_us: Ints, moments_us: Ints) -> Tensor:
@@ -33,9 +33,9 @@ def summed_by_age(weights: Tensor, time_us: Ints, ages_us: Ints, moments_us: Int
 
 
 @compiled_sums
-def _spread_back(time_us: Ints, ages_us: Ints, moments_us: Ints, gradient: Floats) -> Floats:
+def _spread_back(time_us: Ints, ages_us: Ints, moments_us: Ints, gradient: Singles) -> Floats:
     """The transpose of `sums_by_age`, block by block as it goes."""
-    size, columns = 32, gradient.shape[2]
+    size, columns = 16, gradient.shape[2]
     events = np.zeros((len(time_us), columns))
     blocks = np.zeros((len(time_us) // size + 1, 2, columns))
     for moment, at_us in enumerate(moments_us):

@@ -1,5 +1,6 @@
 """How badly a process forecasts a stretch of a catalog. Every part is a proper scoring rule."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +12,13 @@ from app.models.process import kernels
 from app.models.process.equations import Equations, Marks, Past, Rates, Traits
 from app.models.process.tracker import observation
 from app.seismology.area import Circle
-from app.seismology.arrays import Ints
 from training.process.gradients import summed_by_age
 from training.process.network import Network
 from training.process.places import log_densities
 from training.process.windows import THRESHOLDS, Drawer, Stretch, Windows
 
 LARGE = 3  # the threshold from which the largest magnitude is scored once more
-THINNINGS = 3
+THINNINGS = 4
 SMALLEST_SHARE = 0.003  # of a source's kernel in a circle, for the source to count there
 
 
@@ -35,7 +35,7 @@ class Losses(NamedTuple):
             2 * self.hours
             + 0.15 * self.longer
             + 0.2 * self.brief
-            + 0.3 * self.sequences
+            + 0.45 * self.sequences
             + 0.5 * self.places
         )
 
@@ -47,7 +47,7 @@ def losses(
     correction = torch.zeros(len(stretch.catalog), equations.columns.corrections)
     if network:
         correction = network(*map(torch.from_numpy, stretch.inputs))
-    marks = equations.marks(Traits(*map(torch.tensor, stretch.traits)), correction.double())
+    marks = equations.marks(Traits(*map(equations.array, stretch.traits)), correction)
     drawer = Drawer(stretch, equations.settings.magnitude_step, rng)
     regional = [drawer.hours(), drawer.longer(), drawer.brief()]
     circles, local = zip(*drawer.sequences(), strict=True)
@@ -56,13 +56,14 @@ def losses(
     def past_of(windows: Windows) -> Past:
         time_us, known_us = stretch.catalog.time_us, windows.known_us
         observed = observation(equations, drawer.coverage, known_us, known_us)
-        rest = map(torch.tensor, (*observed, stretch.survival[time_us.searchsorted(known_us)]))
+        rest = map(equations.array, (*observed, stretch.survival[time_us.searchsorted(known_us)]))
         return Past(summed_by_age(marks.weights, time_us, equations.ages_us, known_us), *rest)
 
     def scored(windows: Windows, past: Past, background: Tensor) -> Tensor:
-        lead, hours = torch.tensor(windows.lead_hours), torch.tensor(windows.hours)
+        lead, hours = equations.array(windows.lead_hours), equations.array(windows.hours)
         rates = equations.rates(past, stretch.mc, equations.decay(lead, hours), background, hours)
-        return _window_losses(equations, rates, windows, rng) * torch.tensor(windows.weight)
+        exact = Rates(*(part.double() for part in rates))  # chances near 1 are subtracted
+        return _window_losses(equations, exact, windows, rng) * torch.tensor(windows.weight)
 
     past = past_of(windows := Windows.joined(regional))
     by_kind = torch.split(
@@ -70,13 +71,9 @@ def losses(
     )
 
     whole = past_of(windows := Windows.joined(list(local)))
-    sums = [
-        _sums_in(equations, stretch, marks, c, w.known_us)
-        for c, w in zip(circles, local, strict=True)
-    ]
-    past = whole._replace(sums=torch.cat(sums))
+    past = whole._replace(sums=_sums_in(equations, stretch, marks, circles, local))
     sizes = np.repeat([min(c.km2 / stretch.km2, 1) for c in circles], [len(w.hours) for w in local])
-    share = equations.background_share(past, whole, torch.tensor(sizes)[:, None])
+    share = equations.background_share(past, whole, equations.array(sizes)[:, None])
     sequences = scored(windows, past, equations.background(whole) * share).sum()
 
     found = stretch, marks, past_of(targets), targets, rows, drawer.bins[rows], rng
@@ -85,16 +82,26 @@ def losses(
 
 
 def _sums_in(
-    equations: Equations, stretch: Stretch, marks: Marks, circle: Circle, known_us: Ints
+    equations: Equations,
+    stretch: Stretch,
+    marks: Marks,
+    circles: Sequence[Circle],
+    windows: Sequence[Windows],
 ) -> Tensor:
-    time_us = stretch.catalog.time_us
-    near = circle.distances_km(stretch.position_km) < 4 * circle.radius_km + 50
-    (rows,) = np.nonzero(near & (time_us < known_us.max(initial=time_us[0])))
-    chosen = kernels.nearest_kernels(*(each.detach().numpy()[rows] for each in marks[1:]))
-    shares = kernels.shares_in_circle(circle, stretch.position_km[rows], chosen)
-    rows, shares = (each[shares.max(axis=1) > SMALLEST_SHARE] for each in (rows, shares))
-    weights = marks.weights[rows] * torch.tensor(equations.columns.by_column(shares))
-    return summed_by_age(weights, time_us[rows], equations.ages_us, known_us)
+    """For one pass over all the circles, each is given an era of its own."""
+    time_us, parts = stretch.catalog.time_us, []
+    chosen = kernels.nearest_kernels(*(each.detach().numpy() for each in marks[1:]))
+    era_us = np.ptp(time_us) + 2 * equations.ages_us[-1]
+    for era, (circle, its) in enumerate(zip(circles, windows, strict=True)):
+        near = circle.distances_km(stretch.position_km) < 4 * circle.radius_km + 50
+        (rows,) = np.nonzero(near & (time_us < its.known_us.max(initial=time_us[0])))
+        shares = kernels.shares_in_circle(circle, stretch.position_km[rows], chosen[rows])
+        rows, shares = (each[shares.max(axis=1) > SMALLEST_SHARE] for each in (rows, shares))
+        parts.append((rows, shares, time_us[rows] + era * era_us, its.known_us + era * era_us))
+    rows, shares, eras_us, known_us = map(np.concatenate, zip(*parts, strict=True))
+    left = equations.array(equations.columns.by_column(shares))
+    weights = marks.weights.index_select(0, torch.tensor(rows)) * left
+    return summed_by_age(weights, eras_us, equations.ages_us, known_us)
 
 
 def _window_losses(equations: Equations, rates: Rates, windows: Windows, rng: Generator) -> Tensor:
@@ -107,7 +114,7 @@ def _window_losses(equations: Equations, rates: Rates, windows: Windows, rng: Ge
     reaching = torch.tensor(
         np.arange(bins)[:, None] >= np.arange(min(THRESHOLDS, bins)), dtype=torch.float64
     )
-    levels = torch.tensor(rng.integers(min(5, bins), size=(count, THINNINGS)))
+    levels = torch.tensor(rng.integers(min(7, bins), size=(count, THINNINGS)))
     expected = equations.expected(rates, reaching[None]).detach().gather(1, levels)
     kept = (torch.tensor(10 ** rng.uniform(-0.8, 1.3, levels.shape)) / expected).clip(0, 1)
     thinned = reaching.T[levels].transpose(1, 2) * kept[:, None]
@@ -124,4 +131,4 @@ def _window_losses(equations: Equations, rates: Rates, windows: Windows, rng: Ge
     none = (1 - kept) ** counts.gather(1, levels)
     counting = none * torch.log(1 - left + 1e-6) + (1 - none) * torch.log(left + 1e-9)
     logs = torch.log(torch.cat([largest, large], dim=1).clip(0) + 1e-7).sum(dim=1)
-    return torch.as_tensor(-logs - 2 * (counting * (kept < 1)).mean(dim=1))
+    return torch.as_tensor(-logs - 2 * counting.mean(dim=1))

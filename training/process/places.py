@@ -27,7 +27,7 @@ def log_densities(
     rng: Generator,
 ) -> Tensor:
     """Per square kilometre, of the events in `rows`, given their windows and magnitude bins."""
-    columns, hours = equations.columns, torch.tensor(windows.hours)
+    columns, hours = equations.columns, equations.array(windows.hours)
     sources, times, squared_km2 = _sample(equations, stretch, marks, windows, rows, rng)
     each = torch.arange(len(rows))
     sizes = equations.bins(past.survival, stretch.mc)[
@@ -41,7 +41,7 @@ def log_densities(
     ages_us = windows.known_us[:, None, None] - stretch.catalog.time_us[sources]
     places = np.interp(ages_us, equations.ages_us, np.arange(len(equations.ages_us)))
     younger = torch.tensor(np.minimum(places.astype(int), len(equations.ages_us) - 2))
-    share = (torch.tensor(places) - younger)[..., None]
+    share = (equations.array(places) - younger)[..., None]
 
     def at_age(factors: Tensor, kind: int) -> Tensor:
         lower, upper = (factors[each[:, None], younger[:, kind] + step] for step in (0, 1))
@@ -56,10 +56,10 @@ def log_densities(
         counts = (marks.weights[:, part][chosen] * at_age(factors, kind)).sum(axis=2)
         area_km2, tail = marks.width_km[:, kind][chosen] ** 2, marks.tail[:, kind][chosen]
         falling = torch.exp(
-            -(1 + tail) * torch.log1p(torch.tensor(squared_km2[:, kind]) / area_km2)
+            -(1 + tail) * torch.log1p(equations.array(squared_km2[:, kind]) / area_km2)
         )
         kernel = tail / (math.pi * area_km2) * falling
-        density = density + (counts * kernel * torch.tensor(times[:, kind])).sum(axis=1)
+        density = density + (counts * kernel * equations.array(times[:, kind])).sum(axis=1)
     return torch.log(density / total)
 
 

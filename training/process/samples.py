@@ -11,12 +11,14 @@ from app.seismology.area import Area, Circle
 from app.seismology.catalog import Catalog
 from app.seismology.distances import positions_km
 from app.seismology.times import YEAR_US, to_us
+from training.process.swarms import with_swarm
 from training.span import choose_span
 
 YEARS = 30  # of each catalog: earlier networks were too unlike today's
 MIN_EVENTS = 300
 MAX_EVENTS = 16_000
 RAISED = (-0.2, 0.0, 0.0, 0.0, 0.2, 0.5, 0.5, 1.0, 1.5)  # thresholds, above the catalog's own Mc
+SWARM_SHARE, SWARM_MC = 0.12, 3.2  # of the samples up to this Mc
 ROUNDINGS_DEGREES = (0.1, 0.01, 0.001)
 
 
@@ -45,7 +47,7 @@ def samples_of(catalogs: Mapping[str, Catalog]) -> list[Sample]:
 
 
 def variations(catalogs: Mapping[str, Catalog], rng: Generator) -> Iterator[Sample]:
-    """Endless samples. Some lack depths, and some begin with a large event and no history."""
+    """Endless samples. Some lack depths or history, and a few end in a simulated swarm."""
     recent = _recent(catalogs)
     names, sizes = list(recent), np.sqrt([len(catalog) for catalog in recent.values()])
     while True:
@@ -64,7 +66,10 @@ def variations(catalogs: Mapping[str, Catalog], rng: Generator) -> Iterator[Samp
             catalog = catalog[int(catalog.magnitude[: -MIN_EVENTS // 2].argmax()) :]
         if rng.random() < 0.25:
             catalog = replace(catalog, depth_km=np.nan * catalog.depth_km)
-        yield _sample(name, catalog, mc, int(catalog.time_us[0]))
+        start_us = int(catalog.time_us[0])
+        if mc <= SWARM_MC and rng.random() < SWARM_SHARE:
+            catalog, start_us = with_swarm(catalog, mc, rng)
+        yield _sample(name, catalog, mc, start_us)
 
 
 def unrounded(catalog: Catalog, rng: Generator) -> Catalog:

@@ -20,7 +20,8 @@ THRESHOLDS = 11  # half magnitudes from Mc
 HOURS_BY_KIND = 220  # of each kind: empty, empty after an event, with an event, with a large one
 LONG_WINDOWS = 100
 BRIEF_WINDOWS = 150
-SEQUENCES, WINDOWS_PER_SEQUENCE = 12, 20
+SEQUENCES, WINDOWS_PER_SEQUENCE = 12, 24
+URGENT_WINDOWS = 7  # of those, single hours in the sequence's first half day
 TARGETS = 400
 LATE_SHARE = 0.12  # of windows, whose latest reports have not arrived
 
@@ -134,11 +135,14 @@ class Drawer:
             rupture_km = 10 ** (0.69 * event.magnitude[0] - 3.22)  # Wells and Coppersmith 1994
             radius_km = min(2 * rupture_km + 2 ** max(stretch.mc, 2) * rng.uniform(1, 3), 1000)
             circle = Circle(event.latitude[0], event.longitude[0], radius_km)
-            starts_us = event.time_us[0] + (HOUR_US * self._between(0.001, 720, count)).astype(
-                np.int64
+            is_urgent = np.arange(count) < URGENT_WINDOWS
+            ages = np.where(
+                is_urgent, self._between(0.003, 12, count), self._between(0.001, 720, count)
             )
+            starts_us = event.time_us[0] + (HOUR_US * ages).astype(np.int64)
             inside = circle.distances_km(stretch.position_km) <= radius_km
-            hours, weight = self._between(1, 3000, count), 1 / (SEQUENCES * count)
+            hours = np.where(is_urgent, 1, self._between(1.5, 3000, count))
+            weight = (0.5 + min(stretch.traits.size[row], 4.5) ** 2 / 10) / (SEQUENCES * count)
             found.append((circle, self._windows(starts_us, hours, weight, inside)))
         return found
 

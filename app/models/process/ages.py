@@ -9,7 +9,7 @@ import numpy as np
 from app.seismology.arrays import Floats, Ints, Singles
 from app.seismology.compiled import compiled, compiled_sums
 
-BLOCK = 64
+BLOCK = 32
 
 
 @compiled

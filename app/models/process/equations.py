@@ -10,6 +10,7 @@ Shapes name W windows, E ages, A ages of productivity, C = 3 sizes of aftershock
 
 import math
 from collections.abc import Mapping
+from functools import cache
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -33,6 +34,7 @@ class Traits(NamedTuple):
     mc: Array  # above the region's where the record is cut
     depth_km: Array  # 0 if unknown
     crowding: Array  # earlier events nearby
+    trust: Array  # in the network, from 0 to 1: with no earlier events it has nothing to go by
 
 
 class Marks(NamedTuple):
@@ -107,8 +109,7 @@ class Equations:
         self.v = SimpleNamespace(**values)
         self.ages = self.array(settings.ages_hours)
         self.ages_us = np.round(HOUR_US * np.array(settings.ages_hours)).astype(np.int64)
-        self._memories_hours = self.array(settings.background_memories_hours)
-        self.memories = xp.exp(-self.ages[:, None] / self._memories_hours)  # (E, 3)
+        self.memories = xp.exp(-self.ages[:, None] / self.array(settings.background_memories_hours))
         self.map_memory = (1 + self.ages / self.v.map_memory_hours) ** -self.v.map_memory_decay
 
     def array(self, values: ArrayLike) -> Array:
@@ -118,7 +119,7 @@ class Equations:
         """`correction` is the network's, added to logarithms: zero for plain ETAS."""
         xp, v, columns, events = self.xp, self.v, self.columns, len(traits.size)
         limit = self.settings.largest_correction
-        correction = limit * xp.tanh(correction / limit)
+        correction = limit * xp.tanh(correction / limit) * traits.trust[:, None]
         ages = self.array(np.linspace(0, 1, len(self.settings.productivity_ages_hours)))
         alpha = v.alpha - v.alpha_loss * ages[:, None]
         shallow = -xp.log1p((traits.depth_km / v.half_depth_km) ** 2)
@@ -170,22 +171,28 @@ class Equations:
         return np.asarray(older)
 
     def long_run(self, sums: Array, observed_hours: Array, per_hour: float | None) -> Array:
-        """`(W, memories, n)`: the sums `(W, E, n)` per observed hour, in each memory.
+        """`(W, n)`: the sums `(W, E, n)` per observed hour, in the longest memory.
 
         The time before the record is taken to have been ordinary, at `per_hour` if that is known.
         """
-        settings = self.settings
+        settings, memory = self.settings, self.memories[:, 0]
         hours = settings.prior_hours if per_hour is None else settings.prior_hours_if_fitted
         events = settings.prior_events if per_hour is None else per_hour * hours
-        left = self.xp.exp(-observed_hours.sum(axis=1)[:, None] / self._memories_hours)
-        seen = self.memories.T @ sums + (events * left)[..., None]
-        return seen / (observed_hours @ self.memories + hours * left)[..., None]
+        return (memory @ sums + events) / (observed_hours @ memory + hours)[:, None]
 
     def background(self, past: Past, per_hour: float | None = None) -> Array:
-        """`(W, C)` events an hour."""
-        sums = past.sums[..., self.columns.background]
-        shares = self.v.memory_weights / self.v.memory_weights.sum()
-        return shares @ self.long_run(sums, past.observed_hours, per_hour)
+        """`(W, C)` events an hour. It follows a network that changes, and not chance."""
+        xp, v, sums = self.xp, self.v, past.sums[..., self.columns.background]
+        rate = self.long_run(sums, past.observed_hours, per_hour)
+        seen, hours = self.memories.T @ sums, past.observed_hours @ self.memories
+        for shorter in range(1, self.memories.shape[1]):
+            events, expected = seen[:, shorter], rate * hours[:, shorter, None]
+            deviation = 2 * (xp.sqrt(events + 1) - xp.sqrt(expected + 1))
+            surprise = xp.where(deviation < 0, v.surprise[0], v.surprise[1]) * deviation**2
+            prior = v.memory_events[shorter - 1] / (1 + surprise)
+            prior = prior + v.memory_shares[shorter - 1] * expected
+            rate = rate * (events + prior) / (expected + prior)
+        return rate
 
     def background_map(self, past: Past) -> tuple[Array, Array]:
         """`(W, C)` each: the weight of the background's map, and the part that is spread evenly."""
@@ -246,7 +253,7 @@ class Equations:
         share = (direct * counted).sum(axis=1) / direct.sum(axis=1)
         by_family = -xp.expm1(-rates.family[..., None] * share[:, None])
         families = (direct * (counted + (1 - counted) * by_family)).sum(axis=1)
-        points, weights = (self.array(each) for each in normal_nodes(nodes))
+        points, weights = (xp.asarray(each) for each in normal_nodes(nodes))
         spread = rates.spread[:, None]
         factors = xp.exp(spread * points - spread**2 / 2)
         return (-xp.expm1(-factors[..., None] * families[:, None]) * weights[:, None]).sum(axis=1)
@@ -257,6 +264,7 @@ class Equations:
         return (rates.direct[..., None] * counted).sum(axis=1) * (1 + family)[:, None]
 
 
+@cache
 def normal_nodes(count: int) -> tuple[Floats, Floats]:
     """The trapezoid rule for a standard normal variable."""
     points = np.linspace(-4, 4, count)

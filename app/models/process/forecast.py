@@ -89,7 +89,7 @@ class Knowledge:
             return self.region.normal * float(self._background_share[0, 1])
         sums = self.past.sums[..., self.equations.columns.normal, None]
         rates = self.equations.long_run(sums, self.past.observed_hours, self.normal_per_hour)
-        return float(rates[0, -1, 0])
+        return float(rates[0, 0])
 
     @cached_property
     def _background_share(self) -> Floats:
@@ -218,6 +218,15 @@ class Forecast:
         """`(rows, columns)`: the events at or above Mc that no known event triggers."""
         whole = self._whole
         return whole._map(grid, whole._sizes(self.mc), triggered=False)
+
+    def close_up(self, grid: Grid) -> Floats:
+        """`(rows, columns)` at Mc for a small part of the region, from the sources in that part."""
+        sources, whole = self.knowledge.sources, self._whole
+        counts, even = whole._sources(whole._sizes(self.mc))
+        near = grid.area.contains(sources.latitude, sources.longitude)
+        places = sources.latitude[near], sources.longitude[near]
+        cells = maps.spread(grid, *places, sources.kernels[near], (counts / sources.inside)[near])
+        return np.asarray(cells + even * grid.row_km2[:, None] / self.area.km2)
 
     def density(self, latitude: float, longitude: float) -> float:
         """The share of the region's events per square kilometre, at a place inside it."""

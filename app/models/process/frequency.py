@@ -2,7 +2,8 @@
 
 For each magnitude bin it keeps how many events reached the bin and how many went on to the next.
 Where those are few, the Gutenberg-Richter law decides. So the low end follows what the network
-detects, and the tail never depends on the few large events that happened to be seen.
+detects, and the tail never depends on the few large events that happened to be seen. A
+shorter memory overrules a longer one the sooner, the more plainly the two differ.
 """
 
 import math
@@ -25,10 +26,11 @@ class Frequencies:
     def __init__(self, settings: Settings, mc: float) -> None:
         self.step = settings.magnitude_step
         self.bins = max(math.ceil((LARGEST_MAGNITUDE - mc) / self.step - MAGNITUDE_TOLERANCE), 2)
-        self.no_counts = np.zeros((1, 2, 2, self.bins))
+        self.no_counts = np.zeros((1, len(settings.magnitude_memories_hours), 2, self.bins))
         self._priors = (
             HOUR_US * np.array(settings.magnitude_memories_hours),
             np.array(settings.magnitude_prior_events),
+            np.array(settings.magnitude_surprise),
             10 ** (-settings.prior_b_value * self.step),
         )
 
@@ -59,11 +61,12 @@ def _replay(
     step: float,
     memories_us: Floats,
     prior_events: Floats,
+    surprise: Floats,
     prior_share: float,
 ) -> tuple[Floats, Floats]:
     bins = counts.shape[3]
     survival = np.ones((len(rows), bins + 1))
-    passed = np.zeros((max(rows.max() // BLOCK + 1 - len(counts), 0), 2, 2, bins))
+    passed = np.zeros((max(rows.max() // BLOCK + 1 - len(counts), 0), *counts.shape[1:]))
     state, done = counts[0].copy(), 0
     for at, row in enumerate(rows):
         block = min(row // BLOCK, len(counts) - 1)
@@ -72,7 +75,7 @@ def _replay(
         for event in range(done, row):
             excess, cut, weight = tallies[event]
             top = int((excess + MAGNITUDE_TOLERANCE) / step)
-            for memory in range(2):
+            for memory in range(len(state)):
                 elapsed_us = time_us[event] - time_us[max(event - 1, 0)]
                 state[memory] *= math.exp(-elapsed_us / memories_us[memory])
                 for k in range(math.ceil((cut - MAGNITUDE_TOLERANCE) / step), min(top + 1, bins)):
@@ -84,6 +87,9 @@ def _replay(
         for k in range(bins):
             share = prior_share
             for memory, prior in enumerate(prior_events):
-                share = (state[memory, 1, k] + prior * share) / (state[memory, 0, k] + prior)
+                reached, went_on = state[memory, 0, k], state[memory, 1, k]
+                deviation = (went_on - reached * share) ** 2 / (reached * share * (1 - share) + 1)
+                weight = prior / (1 + surprise[memory] * deviation)
+                share = (went_on + weight * share) / (reached + weight)
             survival[at, k + 1] = survival[at, k] * share
     return survival, passed

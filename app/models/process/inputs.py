@@ -11,7 +11,7 @@ from app.models.process.parameters import Settings
 from app.seismology.arrays import Floats, Singles
 from app.seismology.catalog import Catalog
 
-LARGEST_SIZE = 3.5  # that the network tells apart; beyond it, ETAS's own scaling decides
+LARGEST_SIZE = 4.0  # that the network tells apart; beyond it, ETAS's own scaling decides
 
 
 class Inputs(NamedTuple):
@@ -28,6 +28,7 @@ def crowding(settings: Settings, around: Surroundings, mc: Floats) -> Floats:
 
 
 def read(
+    settings: Settings,
     events: Catalog,
     around: Surroundings,
     crowded: Floats,
@@ -42,7 +43,8 @@ def read(
     size = frequencies.rarity(survival, excess) - base
     slopes = [frequencies.rarity(survival, cut + step) - base - step for step in (0.5, 1.0, 2.0)]
     depth_km, has_depth = np.nan_to_num(events.depth_km).clip(0, 700), ~np.isnan(events.depth_km)
-    traits = Traits(size, events.magnitude, mc + cut, depth_km, crowded)
+    trust = around.earlier / (around.earlier + settings.trust_events)
+    traits = Traits(size, events.magnitude, mc + cut, depth_km, crowded, trust)
 
     counts, usual = around.sums[..., :4], (0.43 - 0.4 * slopes[1]).astype(np.float32)[:, None]
     columns = [
@@ -59,5 +61,7 @@ def read(
         4 * (around.sums[..., 5] - usual * counts[..., 3]) / (counts[..., 3] + 5),
         np.log((around.sums[..., 6] + 1) / (4 * counts[..., 1] + 1)) / 2,
         np.log((around.sums[..., 7] + 1) / (4 * counts[..., 2] + 1)) / 2,
+        3 * (around.sums[..., 8] - 0.15 * counts[..., 3]) / (counts[..., 3] + 3),
+        3 * (around.sums[..., 9] - 0.3 * counts[..., 3]) / (counts[..., 3] + 3),
     ]
     return traits, Inputs(np.column_stack(columns).astype(np.float32), around.predecessors)

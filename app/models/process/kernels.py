@@ -12,7 +12,7 @@ from app.seismology.arrays import Floats, Ints
 SIGMAS_KM: Floats = np.asarray(2.0 ** np.arange(-5, 10))
 WIDTHS_KM: Floats = 2 ** np.arange(-6, 8.01, 1 / 6)
 TAILS: Floats = 2 ** np.arange(-2.5, 2.51, 1 / 4)  # q - 1
-DISTANCES, BEARINGS = 192, 24  # at which the share in a circle is worked out
+DISTANCES, BEARINGS = 160, 16  # at which the share in a circle is worked out
 
 
 def _mixtures() -> Floats:

@@ -9,29 +9,37 @@ from app.seismology.arrays import Floats, Ints, Singles
 from app.seismology.compiled import compiled_sums
 from app.seismology.times import HOUR_US
 
-SUMS = 8  # counts over four spans; magnitudes over the second and last; energy over the middle two
+# Counts over the four spans; magnitudes over the second and last; energy over the middle two; and
+# over the last, how many came within an hour, and within a day, of a neighbour of their own.
+SUMS = 10
+CLOSE = 3  # the radius within which that neighbour lies
 PER_PREDECESSOR = 4
 
 
 class Surroundings(NamedTuple):
     sums: Singles  # (events, radii, SUMS)
     predecessors: Singles  # (events, predecessors, PER_PREDECESSOR), oldest first
-    span_hours: Floats  # back to the earliest event that was looked at
+    clustered: Singles  # (events, 2), from 0 to 1
+    earlier: Ints  # how many events were looked at
+    span_hours: Floats  # back to the earliest of them
 
 
 def surroundings(
-    settings: Settings, time_us: Ints, position_km: Floats, excess: Floats, first: int
+    settings: Settings, time_us: Ints, position_km: Floats, excess: Floats, clustered: Singles
 ) -> Surroundings:
-    """For the events from `first` on. `excess` is the magnitude above the record's threshold."""
+    """For the events whose `clustered` is not given. `excess` is above the record's threshold."""
+    first, marks = len(clustered), np.zeros((2, len(time_us)), np.float32)
+    marks[:, :first] = clustered.T
     x, y, z = np.ascontiguousarray(position_km.T, np.float32)
     sizes, radii, spans = (
         np.array(each, np.float32) for each in (excess, settings.radii_km, settings.spans_hours)
     )
     limits = first, settings.neighbours, settings.predecessors
-    sums, predecessors = _scan(time_us / HOUR_US, x, y, z, sizes, radii, spans, *limits)
+    sums, predecessors = _scan(time_us / HOUR_US, x, y, z, sizes, marks, radii, spans, *limits)
     rows = np.arange(first, len(time_us))
-    span_us = time_us[rows] - time_us[np.maximum(rows - settings.neighbours, 0)]
-    return Surroundings(sums, predecessors, span_us / HOUR_US)
+    earlier = np.minimum(rows, settings.neighbours)
+    span_us = time_us[rows] - time_us[rows - earlier]
+    return Surroundings(sums, predecessors, marks.T[first:], earlier, span_us / HOUR_US)
 
 
 @compiled_sums
@@ -41,6 +49,7 @@ def _scan(
     y: Singles,
     z: Singles,
     excess: Singles,
+    clustered: Singles,
     radii_km: Singles,
     spans_hours: Singles,
     first: int,
@@ -63,6 +72,7 @@ def _scan(
         start = max(event - neighbours, 0)
         xs, ys, zs, times = x[start:event], y[start:event], z[start:event], hours[start:event]
         sizes, energies, reaches = excess[start:event], energy[start:event], reach[start:event]
+        prompt, soon = clustered[0, start:event], clustered[1, start:event]
         here_x, here_y, here_z, now = x[event], y[event], z[event], hours[event]
         for k in range(len(xs)):
             squared[k] = (xs[k] - here_x) ** 2 + (ys[k] - here_y) ** 2 + (zs[k] - here_z) ** 2
@@ -80,7 +90,7 @@ def _scan(
 
         for radius, radius_km in enumerate(radii_km):
             per_area = one / radius_km**2
-            a = b = c = d = e = f = g = h = np.float32(0)
+            a = b = c = d = e = f = g = h = i = j = np.float32(0)
             for k in range(len(xs)):
                 near = (one / (one + squared[k] * per_area)) ** 2
                 a += near * hour[k]
@@ -91,8 +101,13 @@ def _scan(
                 f += near * ever[k] * sizes[k]
                 g += near * day[k] * energies[k]
                 h += near * month[k] * energies[k]
-            for column, total in enumerate((a, b, c, d, e, f, g, h)):
+                i += near * ever[k] * prompt[k]
+                j += near * ever[k] * soon[k]
+            for column, total in enumerate((a, b, c, d, e, f, g, h, i, j)):
                 sums[event - first, radius, column] = total
+        for span in range(2):
+            count = sums[event - first, min(CLOSE, len(radii_km) - 1), span]
+            clustered[span, event] = count / (count + np.float32(0.3))
 
         best[:], strength[:], weakest, least = -1, 0, 0, np.float32(0)
         for k in range(np.uint64(len(xs))):

@@ -25,7 +25,13 @@ class Settings(Frozen, frozen=True):
     productivity_ages_hours: Rising = tuple(16.0**k / 60 for k in range(6))
     # And for aftershocks this far above Mc. From the last on, none is missed.
     detection_excess: tuple[float, float, float] = (0.0, 1.0, 2.5)
-    background_memories_hours: tuple[Positive, Positive, Positive] = (720.0, 8766.0, 87_660.0)
+    # Of the background's rate: each corrects the one before it.
+    background_memories_hours: tuple[Positive, Positive, Positive, Positive] = (
+        87_660.0,
+        8766.0,
+        1500.0,
+        240.0,
+    )
     # Before the record begins, this many hours are taken to have been ordinary.
     prior_hours: Positive = 72.0
     prior_events: Positive = 0.3
@@ -34,15 +40,17 @@ class Settings(Frozen, frozen=True):
     magnitude_step: Annotated[float, Field(ge=0.1, le=1)] = 0.5
     prior_b_value: Exponent = 1.0
     corner_magnitude: Annotated[float, Field(ge=5, le=10)] = 8.9
-    # A long memory corrects the Gutenberg-Richter law, and a short one corrects the long one.
-    magnitude_memories_hours: tuple[Positive, Positive] = (87_660.0, 4383.0)
-    magnitude_prior_events: tuple[Positive, Positive] = (40.0, 100.0)
-    crowding_exponent: Annotated[float, Field(ge=0, le=1)] = 0.4
+    # The first memory corrects the Gutenberg-Richter law, and each other the one before it.
+    magnitude_memories_hours: tuple[Positive, Positive, Positive] = (175_000.0, 9000.0, 700.0)
+    magnitude_prior_events: tuple[Positive, Positive, Positive] = (40.0, 80.0, 100.0)
+    magnitude_surprise: tuple[Positive, Positive, Positive] = (0.1, 0.4, 0.3)
+    crowding_exponent: Annotated[float, Field(ge=0, le=1)] = 0.5
 
     neighbours: Annotated[int, Field(ge=1, le=65_536)] = 2048
     predecessors: Annotated[int, Field(ge=1, le=64)] = 5
     radii_km: Rising = (0.5, 2.0, 8.0, 32.0, 128.0)
     spans_hours: tuple[Positive, Positive, Positive, Positive] = (1.0, 24.0, 720.0, 87_660.0)
+    trust_events: Positive = 10.0  # with so many earlier ones, half the correction is made
     largest_correction: Positive = 4.0  # of a logarithm, by the network
     largest_family: Annotated[float, Field(gt=0, le=1e5)] = 20_000.0
 
@@ -62,25 +70,29 @@ class Parameters(Frozen, frozen=True):
 
     settings: Settings = Settings()
 
-    productivity: tuple[Positive, Positive, Positive] = (0.012, 0.01, 0.008)
-    alpha: tuple[Exponent, Exponent, Exponent] = (0.75, 0.85, 0.95)  # per unit of size, base 10
-    alpha_loss: Bounded = 0.15  # by the last age: a sequence's own events take over from its start
-    c_hours: tuple[Positive, Positive, Positive] = (0.1, 0.05, 0.03)
-    p: tuple[Exponent, Exponent, Exponent] = (0.98, 1.02, 1.05)
-    half_depth_km: Positive = 90.0  # at which an event triggers half as much
+    productivity: tuple[Positive, Positive, Positive] = (0.019, 0.016, 0.008)
+    alpha: tuple[Exponent, Exponent, Exponent] = (0.65, 0.8, 0.93)  # per unit of size, base 10
+    alpha_loss: Bounded = 0.23  # by the last age: a sequence's own events take over from its start
+    c_hours: tuple[Positive, Positive, Positive] = (0.08, 0.06, 0.06)
+    p: tuple[Exponent, Exponent, Exponent] = (0.92, 1.0, 1.0)
+    half_depth_km: Positive = 72.0  # at which an event triggers half as much
 
-    event_variance: Positive = 1.5  # of one event's productivity, over its square
-    shared_variance: Positive = 0.15  # likewise of all sequences together, over a day
-    background_variance: Positive = 0.03
-    variance_growth: Bounded = 0.0  # as a power of the window's length
+    event_variance: Positive = 1.9  # of one event's productivity, over its square
+    shared_variance: Positive = 0.08  # likewise of all sequences together, over a day
+    background_variance: Positive = 0.02
+    variance_growth: Bounded = 0.35  # as a power of the window's length
 
     background: tuple[Positive, Positive, Positive] = (0.7, 0.7, 0.7)  # a lone event's share in it
     declustering: Exponent = 1.0
-    memory_weights: tuple[Positive, Positive, Positive] = (0.2, 0.5, 0.3)
+    # Against each shorter memory, the longer counts for some events and a share of the shorter's
+    # own; for fewer, the more the shorter surprises it by falling or by rising.
+    memory_events: tuple[Positive, Positive, Positive] = (40.0, 60.0, 60.0)
+    memory_shares: tuple[Positive, Positive, Positive] = (0.1, 0.5, 2.0)
+    surprise: tuple[Positive, Positive] = (0.5, 0.2)
     map_memory_hours: Positive = 8766.0
     map_memory_decay: Exponent = 0.5
-    uniform_share: Positive = 0.003
-    uniform_events: Positive = 2.0
+    uniform_share: Positive = 0.015
+    uniform_events: Positive = 6.0
 
     width_km: Positive = 2.5  # of the aftershocks of an M4, where Mc is 3
     width_growth: Bounded = 0.4  # per magnitude
@@ -90,10 +102,10 @@ class Parameters(Frozen, frozen=True):
     background_width_by_mc: Bounded = 0.5
     background_tail: Positive = 0.6
 
-    family_productivity: Positive = 0.015  # of the events that are yet to come
-    family_alpha: Annotated[float, Field(gt=0, le=1)] = 0.75
-    family_c_hours: Positive = 0.05
-    family_p: Exponent = 1.02
+    family_productivity: Positive = 0.021  # of the events that are yet to come
+    family_alpha: Annotated[float, Field(gt=0, le=1)] = 0.78
+    family_c_hours: Positive = 0.03
+    family_p: Exponent = 1.0
 
     def values(self) -> dict[str, Any]:
         """What is fitted, by name."""

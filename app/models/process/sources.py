@@ -51,6 +51,7 @@ class Reader:
         self.frequencies = Frequencies(self._settings, mc)
         self.position_km = Spliced[Floats](np.empty((0, 3)))
         self.tallies = Spliced[Floats](np.empty((0, 3)))
+        self._clustered = Spliced[Singles](np.empty((0, 2), np.float32))
         self._counts = Spliced[Floats](self.frequencies.no_counts)
 
     def read(self, catalog: Catalog, cuts: Floats, first: int) -> tuple[Traits, Inputs, Floats]:
@@ -63,9 +64,9 @@ class Reader:
         near = slice(max(first - settings.neighbours, 0), len(catalog))
         excess = np.maximum(catalog.magnitude[near] - self._mc - cuts[near], 0)
         position_km, cut = self.position_km.values[near], cuts[first : len(catalog)]
-        around = surroundings(
-            settings, catalog.time_us[near], position_km, excess, first - near.start
-        )
+        earlier = self._clustered.values[near.start : first]
+        around = surroundings(settings, catalog.time_us[near], position_km, excess, earlier)
+        self._clustered.replace(kept, around.clustered)
         crowded = inputs.crowding(settings, around, self._mc + cut)
         weight = (1 + crowded) ** -settings.crowding_exponent
         self.tallies.replace(kept, np.column_stack([events.magnitude - self._mc, cut, weight]))
@@ -77,7 +78,9 @@ class Reader:
         )
         self._counts.replace(blocks, passed)
         survival = survival[:-1]
-        found = inputs.read(events, around, crowded, self.frequencies, survival, cut, self._mc)
+        found = inputs.read(
+            settings, events, around, crowded, self.frequencies, survival, cut, self._mc
+        )
         return *found, survival
 
     def survival(self, time_us: Ints, rows: Ints) -> Floats:
