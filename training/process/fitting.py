@@ -19,7 +19,7 @@ from training.process.network import Network
 from training.process.samples import MIN_EVENTS, Sample, samples_of, variations
 from training.process.windows import Stretch
 
-PRETRAINING_STEPS = 6000
+PRETRAINING_STEPS = 5000
 FINE_TUNING_STEPS = 500
 STEPS_PER_STRETCH = 8
 EVENTS_PER_STEP = 8000
@@ -37,7 +37,7 @@ CORRECTED = (
     "p",
     "event_variance",
 )
-CEILINGS = {"alpha": 1.3, "p": 2.0, "family_alpha": 0.8, "family_p": 2.0}
+CEILINGS = {"alpha": 1.3, "p": 2.0, "family_alpha": 0.7, "family_p": 2.0}
 CEILINGS |= {"declustering": 2.5, "map_memory_decay": 2.5}
 
 Progress = Callable[[str], None]

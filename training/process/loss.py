@@ -61,7 +61,7 @@ def losses(
 
     def scored(windows: Windows, past: Past, background: Tensor) -> Tensor:
         lead, hours = equations.array(windows.lead_hours), equations.array(windows.hours)
-        rates = equations.rates(past, stretch.mc, equations.decay(lead, hours), background, hours)
+        rates = equations.rates(past, stretch.mc, background, lead, hours)
         exact = Rates(*(part.double() for part in rates))  # chances near 1 are subtracted
         return _window_losses(equations, exact, windows, rng) * torch.tensor(windows.weight)
 

@@ -143,7 +143,9 @@ class Drawer:
             inside = circle.distances_km(stretch.position_km) <= radius_km
             hours = np.where(is_urgent, 1, self._between(1.5, 3000, count))
             weight = (0.5 + min(stretch.traits.size[row], 4.5) ** 2 / 10) / (SEQUENCES * count)
-            found.append((circle, self._windows(starts_us, hours, weight, inside)))
+            found.append(
+                (circle, self._windows(starts_us, hours, weight, inside, event.time_us[0]))
+            )
         return found
 
     def targets(self) -> tuple[Ints, Windows]:
@@ -165,17 +167,21 @@ class Drawer:
         return np.exp(self._rng.uniform(np.log(low), np.log(high), count))
 
     def _windows(
-        self, starts_us: Ints, hours: Floats | float, weight: Floats | float, rows: object = ...
+        self,
+        starts_us: Ints,
+        hours: Floats | float,
+        weight: Floats | float,
+        rows: object = ...,
+        since_us: int = 0,
     ) -> Windows:
-        """Those that end within the stretch and were observed."""
+        """Those that end within the stretch and were observed. All know what came at `since_us`."""
         stretch, rng, count = self._stretch, self._rng, len(starts_us)
         hours, weight = np.broadcast_to(hours, count), np.broadcast_to(weight, count)
         edges_us = np.stack([starts_us, starts_us + (HOUR_US * hours).astype(np.int64)])
         lost_us = np.diff(self.coverage.lost_us(edges_us, np.array(stretch.end_us)), axis=0)[0]
         kept = (edges_us[1] <= stretch.end_us) & (lost_us <= HOUR_US * hours / 4)
-        lead_hours = (rng.random(count) < LATE_SHARE) * np.minimum(
-            self._between(0.02, 5, count), hours
-        )
+        lead_hours = (rng.random(count) < LATE_SHARE) * self._between(0.02, 48, count)
+        lead_hours = np.minimum(lead_hours, (starts_us - since_us - 1).clip(0) / HOUR_US)
         known_us = starts_us - (HOUR_US * lead_hours).astype(np.int64)
 
         time_us, bins = stretch.catalog.time_us[rows], self.bins[rows]  # type: ignore[call-overload]

@@ -220,12 +220,15 @@ class Equations:
         return survival * self.array(np.exp(-np.minimum(moments - moments[0], 25)))
 
     def rates(
-        self, past: Past, mc: float, decay: Array, background_per_hour: Array, hours: Array
+        self, past: Past, mc: float, background_per_hour: Array, lead_hours: Array, hours: Array
     ) -> Rates:
-        xp, v = self.xp, self.v
-        triggered = (self.productivity(past) * decay).sum(axis=1)
+        """Of windows that start `lead_hours` after the last moment that is known."""
+        xp, v, bins = self.xp, self.v, self.bins(past.survival, mc)
+        productivity, decay = self.productivity(past), self.decay(lead_hours, hours)
+        triggered = (productivity * decay).sum(axis=1)
         steady = background_per_hour * hours[:, None]
-        direct = ((triggered + steady)[..., None] * self.bins(past.survival, mc)).sum(axis=1)
+        direct = ((triggered + steady)[..., None] * bins).sum(axis=1)
+        family = self.family(past.survival, hours)
 
         own = (past.productivity_ages * past.sums[..., self.columns.variance]).sum(axis=2)
         total = triggered[:, 1] + steady[:, 1]
@@ -236,12 +239,29 @@ class Equations:
         doubt = growth * v.background_variance + 2 / counted
         variance = variance + doubt * (steady[:, 1] / total) ** 2
 
-        # On average an event has about 1 / e of the window left, as Omori's law counts time.
-        reach = self.omori(0, hours / math.e, v.family_c_hours, v.family_p)
-        rarity = -(xp.log(past.survival[:, :-1]) + xp.log(past.survival[:, 1:])) / 2
-        family = v.family_productivity * reach[:, None] * xp.exp(v.family_alpha * rarity)
-        family = family / (1 + family / self.settings.largest_family)
+        if lead_hours.any():
+            # The unseen events of the lead have aftershocks too. With them, the window expects
+            # what lead and window together do, less what the lead does.
+            lead = (productivity * self.decay(0 * lead_hours, lead_hours)).sum(axis=1)
+            unseen = ((lead + background_per_hour * lead_hours[:, None])[..., None] * bins).sum(
+                axis=1
+            )
+            both = self.family(past.survival, lead_hours + hours)
+            added = direct * (both - family) + unseen * (
+                both - self.family(past.survival, lead_hours)
+            )
+            gain = added.sum(axis=1) / (direct * (1 + family)).sum(axis=1)
+            direct = direct * (1 + gain[:, None])
+            variance = variance + v.unseen_variance * (gain / (1 + gain)) ** 2
         return Rates(direct, family, xp.sqrt(xp.log1p(variance)))
+
+    def family(self, survival: Array, hours: Array) -> Array:
+        """`(W, K)`. As Omori's law counts time, an event has on average 1 / e of a window left."""
+        xp, v = self.xp, self.v
+        reach = self.omori(0, hours / math.e, v.family_c_hours, v.family_p)
+        rarity = -(xp.log(survival[:, :-1]) + xp.log(survival[:, 1:])) / 2
+        family = v.family_productivity * reach[:, None] * xp.exp(v.family_alpha * rarity)
+        return family / (1 + family / self.settings.largest_family)
 
     def chance_of_any(self, rates: Rates, counted: Array, nodes: int = 9) -> Array:
         """`(W, n)`: that a window holds an event which counts.

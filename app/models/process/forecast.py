@@ -180,8 +180,9 @@ class Forecast:
         known, sources = self.knowledge, self.knowledge.sources
         first = int(sources.time_us.searchsorted(known.moment_us - DRIVER_DAYS * DAY_US))
         sizes = self._sizes(self.mc + 1)
-        direct = (self._rates.direct @ self._counted(self.mc + 1)[0]).item()
-        parts = self._triggered(sizes, first) / direct
+        by_age = self._equations.productivity(known.past) * self._equations.decay(*self._hours)
+        total = (by_age.sum(axis=1) + known.background_per_hour * self.window.hours)[0] @ sizes
+        parts = self._triggered(sizes, first) / total
         if known.shares is not None:
             parts *= known.shares[first:, 0]
         if parts.sum() < DRIVER_SHARE:
@@ -262,18 +263,15 @@ class Forecast:
         return Forecast(self.knowledge.region or self.knowledge, self.window)
 
     @cached_property
-    def _decay(self) -> Floats:
+    def _hours(self) -> tuple[Floats, Floats]:
+        """From the last moment that is known to the window's start, and from there to its end."""
         lead_hours = (self.window.start_us - self.knowledge.moment_us) / HOUR_US
-        return np.asarray(
-            self._equations.decay(np.array([lead_hours]), np.array([self.window.hours]))
-        )
+        return np.array([lead_hours]), np.array([float(self.window.hours)])
 
     @cached_property
     def _rates(self) -> Rates:
-        known, hours = self.knowledge, np.array([float(self.window.hours)])
-        return self._equations.rates(
-            known.past, self.mc, self._decay, known.background_per_hour, hours
-        )
+        known = self.knowledge
+        return self._equations.rates(known.past, self.mc, known.background_per_hour, *self._hours)
 
     @cached_property
     def _bins(self) -> Floats:
@@ -296,7 +294,8 @@ class Forecast:
 
     def _triggered(self, sizes: Floats, first: int = 0) -> Floats:
         known = self.knowledge
-        factors = known.past.productivity_ages[0, :, :, None] * (self._decay[0] * sizes)[:, None]
+        (decay,) = self._equations.decay(*self._hours)
+        factors = known.past.productivity_ages[0, :, :, None] * (decay * sizes)[:, None]
         columns = self._equations.columns.productivity
         return known.contributions(columns, factors.reshape(len(factors), -1), first)
 

@@ -80,6 +80,7 @@ class Parameters(Frozen, frozen=True):
     event_variance: Positive = 1.9  # of one event's productivity, over its square
     shared_variance: Positive = 0.08  # likewise of all sequences together, over a day
     background_variance: Positive = 0.02
+    unseen_variance: Positive = 2.0  # of the aftershocks of events that were not observed
     variance_growth: Bounded = 0.35  # as a power of the window's length
 
     background: tuple[Positive, Positive, Positive] = (0.7, 0.7, 0.7)  # a lone event's share in it
@@ -102,8 +103,8 @@ class Parameters(Frozen, frozen=True):
     background_width_by_mc: Bounded = 0.5
     background_tail: Positive = 0.6
 
-    family_productivity: Positive = 0.021  # of the events that are yet to come
-    family_alpha: Annotated[float, Field(gt=0, le=1)] = 0.78
+    family_productivity: Positive = 0.03  # of the events that are yet to come
+    family_alpha: Annotated[float, Field(gt=0, le=1)] = 0.7
     family_c_hours: Positive = 0.03
     family_p: Exponent = 1.0
 

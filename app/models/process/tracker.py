@@ -123,9 +123,9 @@ class Tracker:
         for first in range(0, len(starts_us), BATCH):
             starts, spans = starts_us[first : first + BATCH], lengths[first : first + BATCH]
             _, moments_us, past = self._past(starts - delay_us, starts - delay_us)
-            decay = equations.decay((starts - moments_us) / HOUR_US, spans)
+            lead_hours = (starts - moments_us) / HOUR_US
             background = equations.background(past, self._per_hour)
-            rates = equations.rates(past, self._mc, decay, background, spans)
+            rates = equations.rates(past, self._mc, background, lead_hours, spans)
             counted = bins_reaching(equations, past.survival, self._mc, magnitudes)
             found = equations.chance_of_any(rates, counted), equations.expected(rates, counted)
             parts.append(np.array(found))

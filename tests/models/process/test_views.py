@@ -82,9 +82,8 @@ def test_a_longer_window_holds_the_shorter_ones(model):
     chances = [day.over(hours).probabilities(MAGNITUDES[2:]) for hours in (1, 5, 24, 168, 8760)]
     assert (np.diff(chances, axis=0) > 0).all()
     assert (np.diff(chances, axis=1) < 0).all()
-    # The week also has the aftershocks that one day's events bring on the next.
     days = sum(day.over(24, 24 * n).expected(3.0) for n in range(7))
-    assert days < day.over(168).expected(3.0) < 1.3 * days
+    assert days == pytest.approx(day.over(168).expected(3.0), rel=0.05)
 
 
 @pytest.mark.parametrize("area", [Area.world(), Area.box(south=55, north=65, west=170, east=-170)])

@@ -31,9 +31,7 @@ def test_training_works_with_the_numbers_that_are_served():
         Past(sums, *map(equations.array, (*observed, stretch.survival[-1:]))),
         torch.tensor([24.0]),
     )
-    rates = equations.rates(
-        past, 1.5, equations.decay(0 * hours, hours), equations.background(past), hours
-    )
+    rates = equations.rates(past, 1.5, equations.background(past), 0 * hours, hours)
     expected = equations.expected(rates, torch.ones(1, rates.direct.shape[1], 1)).item()
     forecast = following(stretch.catalog).forecast(Window(END_US, 24))
     assert expected == pytest.approx(forecast.expected(1.5), rel=1e-4)  # single precision
