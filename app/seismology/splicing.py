@@ -30,7 +30,8 @@ class Spliced(Generic[Array]):
 
     def detach(self) -> None:
         """Leave the views that were given out as they are, whatever is replaced from now on."""
-        self._buffer = self._buffer.copy()
+        self._buffer = np.empty_like(self._buffer)
+        self._buffer[: len(self.values)] = self.values
         self.values = cast(Array, self._buffer[: len(self.values)])
 
     def replace(self, unchanged: Unchanged, rows: Array) -> None:
@@ -38,8 +39,8 @@ class Spliced(Generic[Array]):
         head, tail = unchanged
         old, size = self.values, head + len(rows) + tail
         if size > len(self._buffer):
-            shape = size + size // 4 + 64, *old.shape[1:]
-            self._buffer = cast(Array, np.zeros_like(old, shape=shape))
+            shape = 2 * size + 64, *old.shape[1:]
+            self._buffer = cast(Array, np.empty_like(old, shape=shape))
             self._buffer[:head] = old[:head]
         self.values = cast(Array, self._buffer[:size])
         if tail:  # NumPy would copy overlapping rows twice

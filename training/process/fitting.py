@@ -20,7 +20,9 @@ from training.process.samples import MIN_EVENTS, Sample, samples_of, variations
 from training.process.windows import Stretch
 
 PRETRAINING_STEPS = 5000
-FINE_TUNING_STEPS = 500
+FINE_TUNING_STEPS = 300
+EVENTS_PER_FINE_TUNING_STEP = 15
+TRUSTED_EVENTS = 3000  # a fit on so many goes half of the way from its start to where it led
 STEPS_PER_STRETCH = 8
 EVENTS_PER_STEP = 8000
 ETAS_SHARE = 0.1  # of the steps, for the process with no network
@@ -137,7 +139,8 @@ def fine_tune(
     for name, process in start.items():
         progress(f"Adapting {name} to the region")
         whole = Stretch.of(sample, process.equations, rng)
-        count = int((steps or FINE_TUNING_STEPS) * (1 if process.network else 0.3))
+        count = steps or min(FINE_TUNING_STEPS, len(times_us) // EVENTS_PER_FINE_TUNING_STEP)
+        count = count if process.network else count // 3
         fitted.models[name], fitted.curves[name] = _adapt(process, whole, split_us, count, rng)
     return fitted
 
@@ -148,7 +151,7 @@ def _adapt(
     periods = (whole.start_us, split_us), (split_us, whole.end_us)
     checks = [
         [_part(whole, *p, rng) for _ in range(max(steps // n, 1))]
-        for p, n in zip(periods, (150, 50), strict=True)
+        for p, n in zip(periods, (100, 40), strict=True)
     ]
     rates = 0.004 if process.network else 0.01, 0.0005
 
@@ -164,6 +167,10 @@ def _adapt(
     training, held_out = (curves - curves[0]).T
     if best := int(held_out.argmin()):
         *_, final = run(whole.end_us, steps * best // (len(held_out) - 1))
+        trust = len(whole.learned) / (len(whole.learned) + TRUSTED_EVENTS)
+        with torch.no_grad():
+            for moved, first in zip(final.parameters(), Learner(process).parameters(), strict=True):
+                moved.lerp_(first, 1 - trust)
         process = final.process()
     return process, (training.tolist(), held_out.tolist())
 

@@ -45,6 +45,7 @@ class Stretch:
         catalog = unrounded(sample.catalog.reaching(sample.mc).between(None, sample.end_us), rng)
         reader, rows = Reader(equations, sample.mc), np.arange(len(catalog) + 1)
         traits, inputs, _ = reader.read(catalog, np.zeros(len(catalog)), 0)
+        assert inputs
         read = traits, inputs, reader.survival(catalog.time_us, rows), reader.position_km.values
         return cls(catalog, sample.mc, sample.area.km2, sample.start_us, sample.end_us, *read)
 

@@ -6,12 +6,12 @@ from statistics import NormalDist
 import numpy as np
 
 from app.models.process.equations import Equations, Rates
-from app.seismology.arrays import Floats, Ints
+from app.seismology.arrays import Flags, Floats, Ints
 
 EXACT = 16  # counts below this come from a Fourier series
 EULER = 7  # larger ones from Euler's summation with twice as many terms (Abate and Whitt 2006)
-RATIO = math.sqrt(2)  # between the larger counts that are worked out; the rest are interpolated
-NODES = 25
+RATIO = 1.5  # between the larger counts that are worked out; the rest are interpolated
+NODES = 21
 
 _CIRCLE = 10 ** (-7 / (2 * EXACT)) * np.exp(-1j * np.pi * np.arange(EXACT + 1) / EXACT)
 _TERMS = np.arange(2 * EULER + 1)
@@ -29,33 +29,38 @@ def count_quantiles(equations: Equations, rates: Rates, counted: Floats, levels:
     """
     quantiles = np.zeros((counted.shape[1], len(levels)), np.int64)
     empty = 1 - equations.chance_of_any(rates, counted[None])[0]
-    for column in np.flatnonzero(empty < levels.max()):
-        counts, below = _distribution(equations, rates, counted[:, column, None], levels.max())
+    (columns,) = np.nonzero(empty < levels.max())
+    found = _distributions(equations, rates, counted[:, columns], levels.max())
+    wanted = np.interp(levels, _LEVELS, _SCORES)
+    for column, counts, below in zip(columns, *found, strict=True):
         small = below[:EXACT].searchsorted(levels)
         # A count's logarithm is nearly linear in its normal score.
-        wanted, scores = (np.interp(chances, _LEVELS, _SCORES) for chances in (levels, below))
-        large = np.exp(np.interp(wanted, scores, np.log(counts + 0.5))) - 0.5
-        quantiles[column] = np.where(small < EXACT, small, np.ceil(large))
+        logs = np.interp(wanted, np.interp(below, _LEVELS, _SCORES), np.log(counts + 0.5))
+        quantiles[column] = np.where(small < EXACT, small, np.ceil(np.exp(logs) - 0.5))
     return quantiles
 
 
-def _distribution(
+def _distributions(
     equations: Equations, rates: Rates, counted: Floats, highest: float
 ) -> tuple[Floats, Floats]:
-    """Counts, and the chance of at most each, until that passes `highest`."""
+    """For each column: counts, and the chance of at most each, until that passes `highest`."""
 
-    def generating(z: Floats) -> Floats:
-        thinned = (counted * (1 - z.ravel()))[None]
-        return np.reshape(1 - equations.chance_of_any(rates, thinned, NODES), z.shape)
+    def generating(columns: Flags, z: Floats) -> Floats:
+        thinned = counted[:, columns, None] * (1 - z.reshape(len(z), -1))
+        chances = equations.chance_of_any(rates, thinned.reshape(1, len(counted), -1), NODES)
+        return np.reshape(1 - chances, (-1, *z.shape[1:]))
 
-    series = np.fft.irfft(generating(_CIRCLE))[:EXACT] / abs(_CIRCLE[0]) ** np.arange(EXACT)
-    counts, below = np.arange(float(EXACT)), series.cumsum()
     # Far below the mean number of direct events there is no chance to speak of.
-    lowest = (rates.direct @ counted).item() * math.exp(-5 * rates.spread.item()) / 4
-    begin = max(EXACT, lowest)
-    while below[-1] < highest and begin < 1e12:
-        more = np.ceil(begin * RATIO ** np.arange(1, 7))
-        transform = generating(np.exp(-_POINTS / (more[:, None] + 0.5))) / _POINTS
-        counts, below = np.append(counts, more), np.append(below, transform.real @ _WEIGHTS)
-        begin = more[-1]
-    return counts, np.maximum.accumulate(below)
+    lowest = (rates.direct @ counted)[0] * math.exp(-4 * rates.spread.item()) / 3
+    counts = np.tile(np.arange(float(EXACT)), (len(lowest), 1))
+    below = np.zeros_like(counts)
+    if (is_small := lowest < EXACT).any():
+        series = np.fft.irfft(generating(is_small, _CIRCLE[None]))[:, :EXACT]
+        below[is_small] = (series / abs(_CIRCLE[0]) ** np.arange(EXACT)).cumsum(axis=1)
+    while (is_open := (below[:, -1] < highest) & (counts[:, -1] < 1e12)).any():
+        more = np.ceil(np.maximum(counts[:, -1], lowest)[:, None] * RATIO ** np.arange(1, 4))
+        transform = generating(is_open, np.exp(-_POINTS / (more[is_open, :, None] + 0.5)))
+        chances = np.ones_like(more)
+        chances[is_open] = (transform / _POINTS).real @ _WEIGHTS
+        counts, below = np.hstack([counts, more]), np.hstack([below, chances])
+    return counts, np.maximum.accumulate(below, axis=1)

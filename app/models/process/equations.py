@@ -67,7 +67,8 @@ class Columns(NamedTuple):
         """What is left of each weight with a share of each of an event's two kernels."""
         aftershocks, background = shares.T
         widths = np.diff([0, self.variance.start, self.background.start, self.normal + 1])
-        return np.column_stack([aftershocks, aftershocks**2, background]).repeat(widths, axis=1)
+        kinds = np.eye(len(widths), dtype=shares.dtype).repeat(widths, axis=1)
+        return np.column_stack([aftershocks, aftershocks**2, background]) @ kinds
 
 
 class Past(NamedTuple):

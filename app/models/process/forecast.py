@@ -69,7 +69,8 @@ class Knowledge:
         whole = kernels.shares_in_circle(circle, sources.position_km, sources.kernels)
         # Of a circle partly outside, a far source reaches the covered share, and a near one all.
         shares = np.minimum(whole * (covered / sources.inside + (1 - covered) * whole), 1)
-        weights = columns.by_column(shares.astype(np.float32)) * sources.weights
+        weights = columns.by_column(shares.astype(np.float32))
+        weights *= sources.weights
         no_blocks, moments_us = np.empty((0, 2, 0)), np.array([self.moment_us])
         sums = sums_by_age(sources.time_us, weights, no_blocks, self.equations.ages_us, moments_us)
         past = self.past._replace(sums=sums)

@@ -1,17 +1,19 @@
 """From events to what the process and its network read of each. No later event has a part."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from app.models.process.equations import Traits, hats
-from app.models.process.frequency import Frequencies
 from app.models.process.neighbours import Surroundings
 from app.models.process.parameters import Settings
 from app.seismology.arrays import Floats, Singles
 from app.seismology.catalog import Catalog
 
 LARGEST_SIZE = 4.0  # that the network tells apart; beyond it, ETAS's own scaling decides
+
+Rarity = Callable[[Floats], Floats]  # `Frequencies.rarity`, as it stood at each event
 
 
 class Inputs(NamedTuple):
@@ -27,25 +29,33 @@ def crowding(settings: Settings, around: Surroundings, mc: Floats) -> Floats:
     return np.asarray((radii * around.sums[:, :, 2]).sum(axis=1))
 
 
-def read(
+def traits_of(
     settings: Settings,
     events: Catalog,
     around: Surroundings,
     crowded: Floats,
-    frequencies: Frequencies,
-    survival: Floats,
+    rarity: Rarity,
     cut: Floats,
     mc: float,
-) -> tuple[Traits, Inputs]:
-    """`cut` is how far above `mc` the record was cut at each event; `survival` is also its own."""
-    excess = np.maximum(events.magnitude - mc, 0)
-    base = frequencies.rarity(survival, cut)
-    size = frequencies.rarity(survival, excess) - base
-    slopes = [frequencies.rarity(survival, cut + step) - base - step for step in (0.5, 1.0, 2.0)]
-    depth_km, has_depth = np.nan_to_num(events.depth_km).clip(0, 700), ~np.isnan(events.depth_km)
+) -> Traits:
+    """`cut` is how far above `mc` the record was cut at each event."""
+    size = rarity(np.maximum(events.magnitude - mc, 0)) - rarity(cut)
+    depth_km = np.nan_to_num(events.depth_km).clip(0, 700)
     trust = around.earlier / (around.earlier + settings.trust_events)
-    traits = Traits(size, events.magnitude, mc + cut, depth_km, crowded, trust)
+    return Traits(size, events.magnitude, mc + cut, depth_km, crowded, trust)
 
+
+def inputs_of(
+    events: Catalog, around: Surroundings, traits: Traits, rarity: Rarity, cut: Floats
+) -> Inputs:
+    """Each is scaled to be of the order of one."""
+    size, depth_km, has_depth, base = (
+        traits.size,
+        traits.depth_km,
+        ~np.isnan(events.depth_km),
+        rarity(cut),
+    )
+    slopes = [rarity(cut + step) - base - step for step in (0.5, 1.0, 2.0)]
     counts, usual = around.sums[..., :4], (0.43 - 0.4 * slopes[1]).astype(np.float32)[:, None]
     columns = [
         np.minimum(size, LARGEST_SIZE) - 0.5,
@@ -64,4 +74,4 @@ def read(
         3 * (around.sums[..., 8] - 0.15 * counts[..., 3]) / (counts[..., 3] + 3),
         3 * (around.sums[..., 9] - 0.3 * counts[..., 3]) / (counts[..., 3] + 3),
     ]
-    return traits, Inputs(np.column_stack(columns).astype(np.float32), around.predecessors)
+    return Inputs(np.column_stack(columns).astype(np.float32), around.predecessors)

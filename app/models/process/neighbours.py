@@ -25,9 +25,18 @@ class Surroundings(NamedTuple):
 
 
 def surroundings(
-    settings: Settings, time_us: Ints, position_km: Floats, excess: Floats, clustered: Singles
+    settings: Settings,
+    time_us: Ints,
+    position_km: Floats,
+    excess: Floats,
+    clustered: Singles,
+    *,
+    in_full: bool,
 ) -> Surroundings:
-    """For the events whose `clustered` is not given. `excess` is above the record's threshold."""
+    """For the events whose `clustered` is not given. `excess` is above the record's threshold.
+
+    Unless `in_full`, only the counts over the third span are worked out: ETAS reads no more.
+    """
     first, marks = len(clustered), np.zeros((2, len(time_us)), np.float32)
     marks[:, :first] = clustered.T
     x, y, z = np.ascontiguousarray(position_km.T, np.float32)
@@ -35,7 +44,9 @@ def surroundings(
         np.array(each, np.float32) for each in (excess, settings.radii_km, settings.spans_hours)
     )
     limits = first, settings.neighbours, settings.predecessors
-    sums, predecessors = _scan(time_us / HOUR_US, x, y, z, sizes, marks, radii, spans, *limits)
+    sums, predecessors = _scan(
+        time_us / HOUR_US, x, y, z, sizes, marks, radii, spans, *limits, in_full
+    )
     rows = np.arange(first, len(time_us))
     earlier = np.minimum(rows, settings.neighbours)
     span_us = time_us[rows] - time_us[rows - earlier]
@@ -55,6 +66,7 @@ def _scan(
     first: int,
     neighbours: int,
     kept: int,
+    in_full: bool,
 ) -> tuple[Singles, Singles]:
     """Predecessors are the nearest in time, place and size, after Baiesi and Paczuski (2004)."""
     one, events = np.float32(1), len(hours) - first
@@ -79,12 +91,19 @@ def _scan(
         for k in range(len(xs)):
             ever[k] = now - times[k]
         for k in range(len(xs)):
+            month[k] = (one / (one + ever[k] * per_month)) ** 2
+        if not in_full:
+            for radius, radius_km in enumerate(radii_km):
+                per_area, c = one / radius_km**2, np.float32(0)
+                for k in range(len(xs)):
+                    c += (one / (one + squared[k] * per_area)) ** 2 * month[k]
+                sums[event - first, radius, 2] = c
+            continue
+        for k in range(len(xs)):
             nearness[k] = energies[k] / ((ever[k] + np.float32(0.05)) * (squared[k] + reaches[k]))
         for k in range(len(xs)):
             hour[k] = (one / (one + ever[k] * per_hour)) ** 2
             day[k] = (one / (one + ever[k] * per_day)) ** 2
-        for k in range(len(xs)):
-            month[k] = (one / (one + ever[k] * per_month)) ** 2
         for k in range(len(xs)):
             ever[k] = (one / (one + ever[k] * per_ever)) ** 2
 

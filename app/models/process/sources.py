@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, Self
 from weakref import WeakSet
 
@@ -46,15 +47,17 @@ class Sources:
 class Reader:
     """What the process and its network read of a catalog's events, in service and in training."""
 
-    def __init__(self, equations: Equations, mc: float) -> None:
-        self._settings, self._mc = equations.settings, mc
+    def __init__(self, equations: Equations, mc: float, *, for_network: bool = True) -> None:
+        self._settings, self._mc, self._in_full = equations.settings, mc, for_network
         self.frequencies = Frequencies(self._settings, mc)
         self.position_km = Spliced[Floats](np.empty((0, 3)))
         self.tallies = Spliced[Floats](np.empty((0, 3)))
         self._clustered = Spliced[Singles](np.empty((0, 2), np.float32))
         self._counts = Spliced[Floats](self.frequencies.no_counts)
 
-    def read(self, catalog: Catalog, cuts: Floats, first: int) -> tuple[Traits, Inputs, Floats]:
+    def read(
+        self, catalog: Catalog, cuts: Floats, first: int
+    ) -> tuple[Traits, Inputs | None, Floats]:
         """Of the events from `first` on, with each one's survival function.
 
         Those before `first` must have been read as they now stand.
@@ -65,7 +68,9 @@ class Reader:
         excess = np.maximum(catalog.magnitude[near] - self._mc - cuts[near], 0)
         position_km, cut = self.position_km.values[near], cuts[first : len(catalog)]
         earlier = self._clustered.values[near.start : first]
-        around = surroundings(settings, catalog.time_us[near], position_km, excess, earlier)
+        around = surroundings(
+            settings, catalog.time_us[near], position_km, excess, earlier, in_full=self._in_full
+        )
         self._clustered.replace(kept, around.clustered)
         crowded = inputs.crowding(settings, around, self._mc + cut)
         weight = (1 + crowded) ** -settings.crowding_exponent
@@ -78,10 +83,10 @@ class Reader:
         )
         self._counts.replace(blocks, passed)
         survival = survival[:-1]
-        found = inputs.read(
-            settings, events, around, crowded, self.frequencies, survival, cut, self._mc
-        )
-        return *found, survival
+        rarity = partial(self.frequencies.rarity, survival)
+        traits = inputs.traits_of(settings, events, around, crowded, rarity, cut, self._mc)
+        read = inputs.inputs_of(events, around, traits, rarity, cut) if self._in_full else None
+        return traits, read, survival
 
     def survival(self, time_us: Ints, rows: Ints) -> Floats:
         """By the events before each row."""
@@ -92,10 +97,14 @@ class SourceTable:
     """Grows as far as forecasts ask, and forgets from where the catalog changes."""
 
     def __init__(
-        self, equations: Equations, correct: Callable[[Inputs], Singles], area: Area, mc: float
+        self,
+        equations: Equations,
+        correct: Callable[[Inputs], Singles] | None,
+        area: Area,
+        mc: float,
     ) -> None:
         self._equations, self._correct, self._area = equations, correct, area
-        self.reader = Reader(equations, mc)
+        self.reader = Reader(equations, mc, for_network=correct is not None)
         columns, numbers = equations.columns.normal + 1, np.empty(0)
         self._columns = [
             Spliced[Any](column)
@@ -129,7 +138,10 @@ class SourceTable:
     def _extend(self, catalog: Catalog, cuts: Floats) -> None:
         first, events = self._valid, catalog[self._valid :]
         traits, read, survival = self.reader.read(catalog, cuts, first)
-        marks = self._equations.marks(traits, self._correct(read).astype(float))
+        correction = np.zeros((1, self._equations.columns.corrections))
+        if self._correct and read:
+            correction = self._correct(read).astype(float)
+        marks = self._equations.marks(traits, correction)
         if (cut := cuts[first : len(catalog)]).any():
             self._restore_small_events(marks.weights, cut, survival)
         kernels = nearest_kernels(marks.width_km, marks.tail)

@@ -52,9 +52,8 @@ class Process:
         return Tracker(self, area, mc, bin_width, normal_per_day)
 
     def correction(self, inputs: Inputs) -> Singles:
+        assert self._session, "plain ETAS has no corrections"
         events = len(inputs.event)
-        if self._session is None:
-            return np.zeros((events, self.equations.columns.corrections), np.float32)
         rows = np.arange(events + -events % ROWS) % events
         feed = {name: values[rows] for name, values in inputs._asdict().items()}
         return np.asarray(self._session.run(None, feed)[0][:events])
@@ -68,7 +67,9 @@ class Process:
 
 def blank_inputs(equations: Equations) -> Inputs:
     """Of one event with nothing before it: the shapes that a network must take."""
-    return Reader(equations, 0.0).read(Catalog.of([0], [0], [0], [0], [0]), np.zeros(1), 0)[1]
+    _, inputs, _ = Reader(equations, 0.0).read(Catalog.of([0], [0], [0], [0], [0]), np.zeros(1), 0)
+    assert inputs
+    return inputs
 
 
 class Tracker:
@@ -79,7 +80,8 @@ class Tracker:
     ) -> None:
         self._equations, self._area, self._mc = process.equations, area, float(mc)
         self._bin_width, self._per_hour = bin_width, per_day / 24 if per_day else None
-        self._table = SourceTable(self._equations, process.correction, area, self._mc)
+        correct = process.correction if process.network else None
+        self._table = SourceTable(self._equations, correct, area, self._mc)
         self._coverage = Coverage(mc, per_day)
         self._catalog = Catalog.of()
         self._standing: int | None = None  # rows that the coverage still has right; None if all
