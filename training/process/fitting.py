@@ -202,7 +202,7 @@ def _train(
     groups = [{"params": list(learner.raw.values()), "lr": rates[0], "weight_decay": 0.0}]
     if learner.network:
         groups.append(
-            {"params": list(learner.network.parameters()), "lr": rates[1], "weight_decay": 0.1}
+            {"params": list(learner.network.parameters()), "lr": rates[1], "weight_decay": 0.15}
         )
     steps = max(steps, 1)
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
@@ -211,6 +211,7 @@ def _train(
     )
     recent = min(10 / steps, 1)
     averaged = AveragedModel(learner, avg_fn=lambda mean, new, _: mean + recent * (new - mean))
+    learner.train()
     for step in range(1, steps + 1):
         optimiser.zero_grad()
         learner(draw(), rng).backward()

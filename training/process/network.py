@@ -11,6 +11,7 @@ from training.export import to_onnx
 
 MEMORY = 12
 HIDDEN = 64
+DROPOUT = 0.1
 GATES = (0, 2, 3, 1)  # where ONNX keeps each of torch's: input, forget, cell, output
 
 
@@ -21,15 +22,19 @@ class Network(nn.Module):
         self.lstm = nn.LSTM(self._blank.predecessors.shape[2], MEMORY, batch_first=True)
         self.first = nn.Linear(self._blank.event.shape[1] + MEMORY, HIDDEN)
         self.second = nn.Linear(HIDDEN, HIDDEN)
+        self.dropout = nn.Dropout(DROPOUT)
         self.last = nn.Linear(HIDDEN, equations.columns.corrections)
         nn.init.zeros_(self.last.weight)  # so that training starts from ETAS
         nn.init.zeros_(self.last.bias)
+        self.eval()
 
     def forward(self, event: Tensor, predecessors: Tensor) -> Tensor:
         """`(events, features)` and `(events, predecessors, 4)` to `(events, corrections)`."""
         memory = self.lstm(predecessors)[0][:, -1]
         hidden = nn.functional.silu(self.first(torch.cat([event, memory], dim=1)))
-        return torch.as_tensor(self.last(hidden + nn.functional.silu(self.second(hidden))))
+        return torch.as_tensor(
+            self.last(self.dropout(hidden + nn.functional.silu(self.second(hidden))))
+        )
 
     def export(self) -> bytes:
         rng = np.random.default_rng(0)

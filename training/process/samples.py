@@ -19,6 +19,7 @@ MIN_EVENTS = 300
 MAX_EVENTS = 16_000
 RAISED = (-0.2, 0.0, 0.0, 0.0, 0.2, 0.5, 0.5, 1.0, 1.5)  # thresholds, above the catalog's own Mc
 SWARM_SHARE, SWARM_MC = 0.12, 3.2  # of the samples up to this Mc
+SCATTERED_SHARE = 0.08
 ROUNDINGS_DEGREES = (0.1, 0.01, 0.001)
 
 
@@ -66,6 +67,8 @@ def variations(catalogs: Mapping[str, Catalog], rng: Generator) -> Iterator[Samp
             catalog = catalog[int(catalog.magnitude[: -MIN_EVENTS // 2].argmax()) :]
         if rng.random() < 0.25:
             catalog = replace(catalog, depth_km=np.nan * catalog.depth_km)
+        if rng.random() < SCATTERED_SHARE:
+            catalog = _scattered(catalog, rng)
         start_us = int(catalog.time_us[0])
         if mc <= SWARM_MC and rng.random() < SWARM_SHARE:
             catalog, start_us = with_swarm(catalog, mc, rng)
@@ -104,6 +107,20 @@ def _around_an_event(catalog: Catalog, rng: Generator) -> Catalog:
     distances_km = circle.distances_km(position_km)
     radius_km = max(np.quantile(distances_km, 10 ** rng.uniform(-1.3, -0.3)), 30)
     return catalog[distances_km <= radius_km]
+
+
+def _scattered(catalog: Catalog, rng: Generator) -> Catalog:
+    """With random times, and maybe places: a region where events do not trigger others.
+
+    Its large events are left out, so that nothing is learned of mainshocks from it.
+    """
+    catalog = catalog[catalog.magnitude < catalog.magnitude.min() + 3]
+    time_us = rng.integers(catalog.time_us[0], catalog.time_us[-1], len(catalog))
+    places = np.stack([catalog.latitude, catalog.longitude])
+    places += rng.choice([0, 0.05, 0.3]) * rng.standard_normal(places.shape)
+    return Catalog.of(
+        time_us, places[0].clip(-90, 90), places[1], catalog.depth_km, catalog.magnitude
+    )
 
 
 def _sample(name: str, catalog: Catalog, mc: float, start_us: int) -> Sample:

@@ -11,7 +11,7 @@ from app.seismology.arrays import Flags, Floats, Ints
 EXACT = 16  # counts below this come from a Fourier series
 EULER = 7  # larger ones from Euler's summation with twice as many terms (Abate and Whitt 2006)
 RATIO = 1.5  # between the larger counts that are worked out; the rest are interpolated
-NODES = 21
+NODES = 25
 
 _CIRCLE = 10 ** (-7 / (2 * EXACT)) * np.exp(-1j * np.pi * np.arange(EXACT + 1) / EXACT)
 _TERMS = np.arange(2 * EULER + 1)

@@ -126,7 +126,14 @@ class Equations:
         shallow = -xp.log1p((traits.depth_km / v.half_depth_km) ** 2)
         logs = xp.log(v.productivity) + shallow[:, None, None]
         logs = logs + LN10 * alpha * traits.size[:, None, None]
-        logs = logs + correction[:, columns.productivity].reshape(logs.shape)
+        # Large events are too few to learn boldly from, and worst to be wrong about on the low side.
+        change, ratio = (
+            correction[:, columns.productivity],
+            traits.size[:, None] / self.settings.cautious_size,
+        )
+        least_up, least_down = self.settings.least_corrections
+        bound = xp.where(change > 0, least_up, least_down) + limit / (1 + ratio**4)
+        logs = logs + (bound * xp.tanh(change / bound)).reshape(logs.shape)
         variance = xp.log(v.event_variance) + 2 * logs[:, :, 1] + correction[:, columns.variance]
         crowding = xp.log1p(traits.crowding)[:, None]
         background = xp.log(v.background) - v.declustering * crowding
@@ -277,7 +284,10 @@ class Equations:
         points, weights = (xp.asarray(each) for each in normal_nodes(nodes))
         spread = rates.spread[:, None]
         factors = xp.exp(spread * points - spread**2 / 2)
-        return (-xp.expm1(-factors[..., None] * families[:, None]) * weights[:, None]).sum(axis=1)
+        chances = (-xp.expm1(-factors[..., None] * families[:, None]) * weights[:, None]).sum(
+            axis=1
+        )
+        return chances * (1 - 1e-12)  # so that rounding never passes 1
 
     def expected(self, rates: Rates, counted: Array) -> Array:
         """`(W, n)`: the mean number of events that count."""

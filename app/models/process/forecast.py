@@ -217,7 +217,7 @@ class Forecast:
         )
 
     def background_map(self, grid: Grid) -> Floats:
-        """`(rows, columns)`: the events at or above Mc that no known event triggers."""
+        """`(rows, columns)`: the background's events at or above Mc, with their families."""
         whole = self._whole
         return whole._map(grid, whole._sizes(self.mc), triggered=False)
 
@@ -290,8 +290,9 @@ class Forecast:
         return bins_reaching(self._equations, self.knowledge.past.survival, self.mc, magnitudes)
 
     def _sizes(self, magnitude: float) -> Floats:
-        """How many events from a magnitude up go with one unit of each size."""
-        return np.asarray(self._bins @ self._counted(magnitude)[0, :, 0])
+        """How many events from a magnitude up go with one unit of each size, families included."""
+        (direct,), (family,), counted = *self._rates[:2], self._counted(magnitude)[0, :, 0]
+        return np.asarray(self._bins @ (counted + family * (direct @ counted) / direct.sum()))
 
     def _triggered(self, sizes: Floats, first: int = 0) -> Floats:
         known = self.knowledge

@@ -126,9 +126,9 @@ def _gather(
     stretch: Floats,
     wraps: bool,
 ) -> None:
-    """Narrow Gaussians reach the eight cells around their source's, and no further."""
+    """Narrow Gaussians reach one row and two columns from their source's cell, and no further."""
     (rows, columns), narrow = sharp.shape, len(sigmas)
-    weights, around = np.empty(mixtures.shape[1]), np.zeros((rows, columns, 9))
+    weights, around = np.empty(mixtures.shape[1]), np.zeros((rows, columns, 15))
     sharpness = 1 / sigmas
     for event in range(len(north)):
         first, second = kernels[event, 0], kernels[event, 1]
@@ -139,15 +139,16 @@ def _gather(
         clearance, patch = min(y, 1 - y, x * squeeze, (1 - x) * squeeze), around[row, column]
         for k in range(narrow):
             if clearance * sharpness[k] > 3:
-                patch[4] += weights[k]
+                patch[7] += weights[k]
                 continue
             down, up = _below(-y * sharpness[k]), _below((y - 1) * sharpness[k])
-            left = _below(-x * squeeze * sharpness[k])
-            right = _below((x - 1) * squeeze * sharpness[k])
-            for i, share in enumerate((down, 1 - down - up, up)):
-                patch[3 * i] += weights[k] * share * left
-                patch[3 * i + 1] += weights[k] * share * (1 - left - right)
-                patch[3 * i + 2] += weights[k] * share * right
+            passed = 0.0
+            for j in range(5):
+                reached = _below((j - 1 - x) * squeeze * sharpness[k]) if j < 4 else 1.0
+                weight, passed = weights[k] * (reached - passed), reached
+                patch[j] += weight * down
+                patch[5 + j] += weight * (1 - down - up)
+                patch[10 + j] += weight * up
 
         other_row = min(max(row + (1 if y > 0.5 else -1), 0), rows - 1)
         beside = column + (1 if x > 0.5 else -1)
@@ -162,8 +163,8 @@ def _gather(
 
     for row in range(rows):
         for column in range(columns):
-            for cell in range(9):
-                to_row, to_column = row + cell // 3 - 1, column + cell % 3 - 1
+            for cell in range(15):
+                to_row, to_column = row + cell // 5 - 1, column + cell % 5 - 2
                 if around[row, column, cell] and 0 <= to_row < rows:
                     to_column = to_column % columns if wraps else to_column
                     if 0 <= to_column < columns:

@@ -21,7 +21,7 @@ class Surroundings(NamedTuple):
     predecessors: Singles  # (events, predecessors, PER_PREDECESSOR), oldest first
     clustered: Singles  # (events, 2), from 0 to 1
     earlier: Ints  # how many events were looked at
-    span_hours: Floats  # back to the earliest of them
+    span_hours: Floats  # of the latest three quarters, so that a few ancient ones do not count
 
 
 def surroundings(
@@ -49,7 +49,7 @@ def surroundings(
     )
     rows = np.arange(first, len(time_us))
     earlier = np.minimum(rows, settings.neighbours)
-    span_us = time_us[rows] - time_us[rows - earlier]
+    span_us = time_us[rows] - time_us[rows - earlier * 3 // 4]
     return Surroundings(sums, predecessors, marks.T[first:], earlier, span_us / HOUR_US)
 
 

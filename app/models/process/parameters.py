@@ -52,6 +52,9 @@ class Settings(Frozen, frozen=True):
     spans_hours: tuple[Positive, Positive, Positive, Positive] = (1.0, 24.0, 720.0, 87_660.0)
     trust_events: Positive = 10.0  # with so many earlier ones, half the correction is made
     largest_correction: Positive = 4.0  # of a logarithm, by the network
+    # From about this size on, the network may raise and lower an event's productivity by less.
+    cautious_size: Positive = 2.0
+    least_corrections: tuple[Positive, Positive] = (1.2, 0.3)
     largest_family: Annotated[float, Field(gt=0, le=1e5)] = 20_000.0
 
     @model_validator(mode="after")

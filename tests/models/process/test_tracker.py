@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
+from app.models.live_catalog import LiveCatalog
 from app.models.process import Parameters, Process
 from app.seismology.area import Area
 from app.seismology.catalog import Catalog
-from app.seismology.live_catalog import LiveCatalog
 from app.seismology.times import DAY_US, HOUR_US, MINUTE_US, YEAR_US
 from app.seismology.windows import Window
 from tests.catalogs import START_US, events, simulated

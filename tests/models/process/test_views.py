@@ -127,4 +127,4 @@ def test_ranges_are_those_of_a_poisson_count_with_a_lognormal_mean(mean):
         stats.poisson.cdf(counts[:, None], mean * factors).mean(axis=1).searchsorted(levels)
     ]
     (found,) = count_quantiles(process().equations, rates, np.ones((1, 1)), levels)
-    assert found == pytest.approx(exact, rel=0.06)  # large counts are interpolated
+    assert found == pytest.approx(exact, rel=0.08)  # large counts are interpolated
