@@ -11,13 +11,14 @@ from torch import Tensor
 from app.models.process import kernels
 from app.models.process.equations import Equations, Marks, Past, Rates, Traits
 from app.models.process.tracker import observation
+from app.models.scoring import STEPS_TO_LARGE
 from app.seismology.area import Circle
 from training.process.gradients import summed_by_age
 from training.process.network import Network
 from training.process.places import log_densities
 from training.process.windows import THRESHOLDS, Drawer, Stretch, Windows
 
-LARGE = 3  # the threshold from which the largest magnitude is scored once more
+MEANS = slice(0, 3, 2)  # the thresholds at which the mean count is scored
 THINNINGS = 4
 SMALLEST_SHARE = 0.003  # of a source's kernel in a circle, for the source to count there
 
@@ -105,7 +106,7 @@ def _sums_in(
 
 
 def _window_losses(equations: Equations, rates: Rates, windows: Windows, rng: Generator) -> Tensor:
-    """The log score of the largest magnitude's bin, and one of the count.
+    """The log score of the largest magnitude's bin, one of the count, and the mean's deviance.
 
     The count's asks whether any event would be left if each were kept with a small chance. Drawn
     near one over the expected count, that chance tests the middle and both tails.
@@ -115,7 +116,8 @@ def _window_losses(equations: Equations, rates: Rates, windows: Windows, rng: Ge
         np.arange(bins)[:, None] >= np.arange(min(THRESHOLDS, bins)), dtype=torch.float64
     )
     levels = torch.tensor(rng.integers(min(7, bins), size=(count, THINNINGS)))
-    expected = equations.expected(rates, reaching[None]).detach().gather(1, levels)
+    means = equations.expected(rates, reaching[None])
+    expected = means.detach().gather(1, levels)
     kept = (torch.tensor(10 ** rng.uniform(-0.8, 1.3, levels.shape)) / expected).clip(0, 1)
     thinned = reaching.T[levels].transpose(1, 2) * kept[:, None]
     chances = equations.chance_of_any(
@@ -127,8 +129,10 @@ def _window_losses(equations: Equations, rates: Rates, windows: Windows, rng: Ge
     classes = (counts > 0).sum(dim=1, keepdim=True)
     edges = torch.cat([torch.ones(count, 1), chances, torch.zeros(count, 1)], dim=1)
     largest = edges.gather(1, classes) - edges.gather(1, classes + 1)
-    large = torch.where(classes > LARGE, largest, 1 - chances[:, LARGE, None])
+    large = torch.where(classes > STEPS_TO_LARGE, largest, 1 - chances[:, STEPS_TO_LARGE, None])
     none = (1 - kept) ** counts.gather(1, levels)
     counting = none * torch.log(1 - left + 1e-6) + (1 - none) * torch.log(left + 1e-9)
     logs = torch.log(torch.cat([largest, large], dim=1).clip(0) + 1e-7).sum(dim=1)
-    return torch.as_tensor(-logs - 2 * counting.mean(dim=1))
+    mean, seen = means[:, MEANS], counts[:, MEANS]
+    deviance = (mean - seen + torch.xlogy(seen, seen / mean)) / (1 + mean.detach())
+    return torch.as_tensor(-logs - 2 * counting.mean(dim=1) + 0.15 * deviance.sum(dim=1))
