@@ -215,8 +215,8 @@ def _train(
     for step in range(1, steps + 1):
         optimiser.zero_grad()
         learner(draw(), rng).backward()
-        if nn.utils.clip_grad_norm_(learner.parameters(), 10.0).isfinite():
-            optimiser.step()
+        nn.utils.clip_grad_norm_(learner.parameters(), 10.0, error_if_nonfinite=True)
+        optimiser.step()
         schedule.step()
         with torch.no_grad():
             for name, ceiling in CEILINGS.items():

@@ -134,5 +134,5 @@ def _window_losses(equations: Equations, rates: Rates, windows: Windows, rng: Ge
     counting = none * torch.log(1 - left + 1e-6) + (1 - none) * torch.log(left + 1e-9)
     logs = torch.log(torch.cat([largest, large], dim=1).clip(0) + 1e-7).sum(dim=1)
     mean, seen = means[:, MEANS], counts[:, MEANS]
-    deviance = (mean - seen + torch.xlogy(seen, seen / mean)) / (1 + mean.detach())
+    deviance = (mean - seen + seen * torch.log(seen.clip(1) / mean)) / (1 + mean.detach())
     return torch.as_tensor(-logs - 2 * counting.mean(dim=1) + 0.15 * deviance.sum(dim=1))

@@ -45,7 +45,7 @@ def log_densities(
 
     def at_age(factors: Tensor, kind: int) -> Tensor:
         lower, upper = (factors[each[:, None], younger[:, kind] + step] for step in (0, 1))
-        return lower + share[:, kind] * (upper - lower)
+        return torch.lerp(lower, upper, share[:, kind])
 
     triggering = (past.productivity_ages[..., None] * decay[:, :, None]).flatten(2)
     smoothing = equations.map_memory[:, None] * (steady / whole)[:, None]

@@ -48,7 +48,7 @@ def samples_of(catalogs: Mapping[str, Catalog]) -> list[Sample]:
 
 
 def variations(catalogs: Mapping[str, Catalog], rng: Generator) -> Iterator[Sample]:
-    """Endless samples. Some lack depths or history, and a few end in a simulated swarm."""
+    """Endless samples. Some lack depths, history or clusters; a few end in a simulated swarm."""
     recent = _recent(catalogs)
     names, sizes = list(recent), np.sqrt([len(catalog) for catalog in recent.values()])
     while True:

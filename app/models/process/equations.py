@@ -126,7 +126,7 @@ class Equations:
         shallow = -xp.log1p((traits.depth_km / v.half_depth_km) ** 2)
         logs = xp.log(v.productivity) + shallow[:, None, None]
         logs = logs + LN10 * alpha * traits.size[:, None, None]
-        # Large events are too few to learn boldly from, and to expect too little is the worse error.
+        # Large events are too few to learn boldly from, and too low a forecast is the worse error.
         change, ratio = (
             correction[:, columns.productivity],
             traits.size[:, None] / self.settings.cautious_size,
