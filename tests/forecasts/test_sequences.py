@@ -16,7 +16,6 @@ from tests.service import NOW_US, report, sqlite_only, store
 pytestmark = sqlite_only
 
 VOLCANO = 40.83, 14.14
-SWARMS_UNDERRATED = pytest.mark.xfail(strict=True, reason="the model expects a swarm to die down")
 
 
 def test_a_small_event_far_away_leaves_an_aftershock_forecast_as_it_was(italy, client):
@@ -28,7 +27,6 @@ def test_a_small_event_far_away_leaves_an_aftershock_forecast_as_it_was(italy, c
     assert chances(forecast(client))[4] == pytest.approx(before, rel=0.02)
 
 
-@SWARMS_UNDERRATED
 def test_a_swarm_with_no_history_makes_more_of_its_largest_likely(service, client):
     activation.add(service, "volcano", Area.box(south=40.6, north=41, west=13.9, east=14.4), 1.5)
     store(service, swarm(700, *VOLCANO))
@@ -39,7 +37,6 @@ def test_a_swarm_with_no_history_makes_more_of_its_largest_likely(service, clien
 
 
 @pytest.mark.slow
-@SWARMS_UNDERRATED
 def test_a_volcano_fitted_on_small_events_forecasts_a_swarms_larger_ones(service, client, tmp_path):
     quiet = cluster(164, NOW_US - 3 * YEAR_US, NOW_US - YEAR_US // 50, *VOLCANO, km=4)
     quiet = [event._replace(magnitude=min(event.magnitude, 3.0)) for event in quiet]

@@ -50,7 +50,6 @@ def test_a_dead_feeds_silence_is_no_evidence_and_the_status_stays(italy, client,
     assert (again["data"], chances(again)) == (record["data"], chances(record))
 
 
-@pytest.mark.xfail(strict=True, reason="the model leaves out the aftershocks of unobserved events")
 @sqlite_only
 def test_with_a_dead_feed_an_hour_is_about_as_it_was_foreseen(italy, client, clock):
     store(italy, [mainshock(minutes_ago=0.1)])

@@ -19,20 +19,28 @@ from training.process.network import Network
 from training.process.samples import MIN_EVENTS, Sample, samples_of, variations
 from training.process.windows import Stretch
 
-PRETRAINING_STEPS = 5000
+PRETRAINING_STEPS = 4500
 FINE_TUNING_STEPS = 300
 EVENTS_PER_FINE_TUNING_STEP = 15
 TRUSTED_EVENTS = 3000  # a fit on so many goes half of the way from its start to where it led
 STEPS_PER_STRETCH = 8
 EVENTS_PER_STEP = 8000
-ETAS_SHARE = 0.1  # of the steps, for the process with no network
+ETAS_SHARE = 0.13  # of the steps, for the process with no network
 HELD_OUT_SHARE = 0.2
 ROUNDS = 10
-SIGNED = {"alpha_loss", "variance_growth", "width_growth", "width_by_mc", "background_width_by_mc"}
+SIGNED = {
+    "alpha_gain",
+    "alpha_loss",
+    "variance_growth",
+    "width_growth",
+    "width_by_mc",
+    "background_width_by_mc",
+}
 # What the network corrects stays as ETAS has it, for the events that the network cannot judge.
 CORRECTED = (
     "productivity",
     "alpha",
+    "alpha_gain",
     "alpha_loss",
     "half_depth_km",
     "c_hours",

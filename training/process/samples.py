@@ -18,7 +18,7 @@ YEARS = 30  # of each catalog: earlier networks were too unlike today's
 MIN_EVENTS = 300
 MAX_EVENTS = 16_000
 RAISED = (-0.2, 0.0, 0.0, 0.0, 0.2, 0.5, 0.5, 1.0, 1.5)  # thresholds, above the catalog's own Mc
-SWARM_SHARE, SWARM_MC = 0.12, 3.2  # of the samples up to this Mc
+SWARM_SHARE, SWARM_MC = 0.2, 3.2  # of the samples up to this Mc
 SCATTERED_SHARE = 0.08
 ROUNDINGS_DEGREES = (0.1, 0.01, 0.001)
 

@@ -126,6 +126,8 @@ class Equations:
         shallow = -xp.log1p((traits.depth_km / v.half_depth_km) ** 2)
         logs = xp.log(v.productivity) + shallow[:, None, None]
         logs = logs + LN10 * alpha * traits.size[:, None, None]
+        beyond = (traits.size - self.settings.cautious_size).clip(0)
+        logs = logs + LN10 * v.alpha_gain * beyond[:, None, None]
         # Large events are too few to learn boldly from, and too low a forecast is the worse error.
         change, ratio = (
             correction[:, columns.productivity],

@@ -76,6 +76,9 @@ class Parameters(Frozen, frozen=True):
     productivity: tuple[Positive, Positive, Positive] = (0.019, 0.016, 0.008)
     alpha: tuple[Exponent, Exponent, Exponent] = (0.65, 0.8, 0.93)  # per unit of size, base 10
     alpha_loss: Bounded = 0.23  # by the last age: a sequence's own events take over from its start
+    # Added to alpha from `cautious_size` on. The small events that would carry on a mainshock's
+    # sequence are not yet known, or were missed.
+    alpha_gain: tuple[Bounded, Bounded, Bounded] = (0.1, 0.15, 0.2)
     c_hours: tuple[Positive, Positive, Positive] = (0.08, 0.06, 0.06)
     p: tuple[Exponent, Exponent, Exponent] = (0.92, 1.0, 1.0)
     half_depth_km: Positive = 72.0  # at which an event triggers half as much
@@ -125,6 +128,7 @@ class Parameters(Frozen, frozen=True):
             ("Aftershock sizes, above Mc", listed(self.settings.detection_excess)),
             ("Productivity k, at each size", listed(self.productivity)),
             ("Its exponent alpha, base 10", listed(self.alpha)),
+            ("Added to alpha for mainshocks", listed(self.alpha_gain)),
             ("Omori c, hours", listed(self.c_hours)),
             ("Omori p", listed(self.p)),
             ("Depth that halves triggering, km", f"{self.half_depth_km:.3g}"),
@@ -140,4 +144,5 @@ def from_temporal_etas(k: float, c_hours: float, p: float, alpha: float) -> Para
     generic = Parameters()
     fitted = {"productivity": k, "c_hours": c_hours, "p": p, "alpha": alpha / math.log(10)}
     changed = {name: (*getattr(generic, name)[:2], value) for name, value in fitted.items()}
+    changed["alpha_gain"] = (*generic.alpha_gain[:2], 0.0)
     return Parameters.model_validate(dict(generic) | changed)
