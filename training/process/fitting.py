@@ -30,6 +30,7 @@ HELD_OUT_SHARE = 0.2
 ROUNDS = 10
 SIGNED = {
     "alpha_gain",
+    "alpha_gain_by_mc",
     "alpha_loss",
     "variance_growth",
     "width_growth",
@@ -40,7 +41,6 @@ SIGNED = {
 CORRECTED = (
     "productivity",
     "alpha",
-    "alpha_gain",
     "alpha_loss",
     "half_depth_km",
     "c_hours",

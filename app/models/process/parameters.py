@@ -54,7 +54,7 @@ class Settings(Frozen, frozen=True):
     largest_correction: Positive = 4.0  # of a logarithm, by the network
     # From about this size on, the network may raise and lower an event's productivity by less.
     cautious_size: Positive = 2.0
-    least_corrections: tuple[Positive, Positive] = (1.2, 0.3)
+    least_corrections: tuple[Positive, Positive] = (0.5, 0.15)
     largest_family: Annotated[float, Field(gt=0, le=1e5)] = 20_000.0
 
     @model_validator(mode="after")
@@ -78,7 +78,8 @@ class Parameters(Frozen, frozen=True):
     alpha_loss: Bounded = 0.23  # by the last age: a sequence's own events take over from its start
     # Added to alpha from `cautious_size` on. The small events that would carry on a mainshock's
     # sequence are not yet known, or were missed.
-    alpha_gain: tuple[Bounded, Bounded, Bounded] = (0.1, 0.15, 0.2)
+    alpha_gain: tuple[Bounded, Bounded, Bounded] = (0.12, 0.05, 0.03)
+    alpha_gain_by_mc: Bounded = 0.1  # more for each unit of Mc below 3: dense networks see more
     c_hours: tuple[Positive, Positive, Positive] = (0.08, 0.06, 0.06)
     p: tuple[Exponent, Exponent, Exponent] = (0.92, 1.0, 1.0)
     half_depth_km: Positive = 72.0  # at which an event triggers half as much
@@ -143,6 +144,8 @@ def from_temporal_etas(k: float, c_hours: float, p: float, alpha: float) -> Para
     """Large aftershocks as in `k * exp(alpha * (m - Mc)) * (t + c) ** -p`; the rest is generic."""
     generic = Parameters()
     fitted = {"productivity": k, "c_hours": c_hours, "p": p, "alpha": alpha / math.log(10)}
-    changed = {name: (*getattr(generic, name)[:2], value) for name, value in fitted.items()}
-    changed["alpha_gain"] = (*generic.alpha_gain[:2], 0.0)
+    changed: dict[str, object] = {
+        name: (*getattr(generic, name)[:2], value) for name, value in fitted.items()
+    }
+    changed |= {"alpha_gain": (*generic.alpha_gain[:2], 0.0), "alpha_gain_by_mc": 0.0}
     return Parameters.model_validate(dict(generic) | changed)
