@@ -161,7 +161,7 @@ def _adapt(
         [_part(whole, *p, rng) for _ in range(max(steps // n, 1))]
         for p, n in zip(periods, (100, 40), strict=True)
     ]
-    rates = 0.004 if process.network else 0.01, 0.0005
+    rates = 0.008, 0.0003
 
     def run(end_us: int, count: int) -> Iterator[Learner]:
         return _train(
