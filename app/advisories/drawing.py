@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from app import geography
 from app.advisories.schemas import Decay
-from app.seismology.area import Circle
+from app.models.process import Forecast
+from app.seismology.area import Area, Circle
 from app.seismology.arrays import Floats
 from app.seismology.catalog import Catalog
 from app.seismology.distances import KM_PER_DEGREE
@@ -69,6 +70,19 @@ class Map:
             ):
                 named.append((x, y, town.name))
         return named[:MAX_TOWNS]
+
+    def shades(self, forecast: Forecast) -> list[str]:
+        """Paths around the fewest cells that hold each of `SHADED_SHARES`."""
+        west, south, east, north = self._box
+        area = Area.box(south=south, north=north, west=west, east=east)
+        grid = Grid.over(area, max(2 * max(self._north, self._east / 2) / CELLS_ACROSS, 1e-4))
+        middles = ((edges[1:] + edges[:-1]) / 2 for edges in grid.edges)
+        cells = [each.ravel() for each in np.meshgrid(*middles, indexing="ij")]
+        inside = self._zone.contains(*cells) & forecast.area.contains(*cells)
+        expected = forecast.close_up(grid) * inside.reshape(grid.rows, grid.columns)
+        ordered = np.sort(expected, axis=None)[::-1]
+        least = ordered[np.cumsum(ordered).searchsorted(np.array(SHADED_SHARES) * ordered.sum())]
+        return [self._cells(grid, (expected >= each) & (expected > 0)) for each in least]
 
     def _cells(self, grid: Grid, chosen: ArrayLike) -> str:
         """A rectangle for each run of chosen cells in a row."""

@@ -26,7 +26,7 @@ def page(
         lines=table.lines(advisory, language),
         caption=table.caption(advisory, language),
         map=chart,
-        shades=[],
+        shades=chart.shades(forecast.over(168)),
         markers=chart.markers(sequence.aftershocks),
         plot=drawing.plot(advisory.decay),
         drawing=drawing,
