@@ -127,7 +127,7 @@ class Equations:
         logs = xp.log(v.productivity) + shallow[:, None, None]
         logs = logs + LN10 * alpha * traits.size[:, None, None]
         beyond = (traits.size - self.settings.cautious_size).clip(0)
-        gain = v.alpha_gain + v.alpha_gain_by_mc * (3 - traits.mc).clip(-0.5, 1.25)[:, None]
+        gain = v.alpha_gain + v.alpha_gain_by_mc * (3 - traits.mc).clip(-1.5, 1.25)[:, None]
         logs = logs + LN10 * (gain * beyond[:, None])[:, None]
         # Large events are too few to learn boldly from, and too low a forecast is the worse error.
         change, ratio = (

@@ -53,8 +53,8 @@ class Settings(Frozen, frozen=True):
     trust_events: Positive = 10.0  # with so many earlier ones, half the correction is made
     largest_correction: Positive = 4.0  # of a logarithm, by the network
     # From about this size on, the network may raise and lower an event's productivity by less.
-    cautious_size: Positive = 2.0
-    least_corrections: tuple[Positive, Positive] = (0.5, 0.15)
+    cautious_size: Positive = 2.5
+    least_corrections: tuple[Positive, Positive] = (0.9, 0.1)
     largest_family: Annotated[float, Field(gt=0, le=1e5)] = 20_000.0
 
     @model_validator(mode="after")
@@ -79,7 +79,7 @@ class Parameters(Frozen, frozen=True):
     # Added to alpha from `cautious_size` on. The small events that would carry on a mainshock's
     # sequence are not yet known, or were missed.
     alpha_gain: tuple[Bounded, Bounded, Bounded] = (0.12, 0.05, 0.03)
-    alpha_gain_by_mc: Bounded = 0.1  # more for each unit of Mc below 3: dense networks see more
+    alpha_gain_by_mc: tuple[Bounded, Bounded, Bounded] = (0.05, 0.1, 0.15)  # per unit below Mc 3
     c_hours: tuple[Positive, Positive, Positive] = (0.08, 0.06, 0.06)
     p: tuple[Exponent, Exponent, Exponent] = (0.92, 1.0, 1.0)
     half_depth_km: Positive = 72.0  # at which an event triggers half as much
@@ -144,8 +144,7 @@ def from_temporal_etas(k: float, c_hours: float, p: float, alpha: float) -> Para
     """Large aftershocks as in `k * exp(alpha * (m - Mc)) * (t + c) ** -p`; the rest is generic."""
     generic = Parameters()
     fitted = {"productivity": k, "c_hours": c_hours, "p": p, "alpha": alpha / math.log(10)}
-    changed: dict[str, object] = {
-        name: (*getattr(generic, name)[:2], value) for name, value in fitted.items()
-    }
-    changed |= {"alpha_gain": (*generic.alpha_gain[:2], 0.0), "alpha_gain_by_mc": 0.0}
+    fitted |= {"alpha_gain": 0, "alpha_gain_by_mc": 0}
+    changed = {name: (*getattr(generic, name)[:2], value) for name, value in fitted.items()}
+
     return Parameters.model_validate(dict(generic) | changed)
