@@ -8,7 +8,6 @@ from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.times import HOUR_US
 
-BATCH = 1024
 STEP = 0.5
 STEPS: Floats = STEP * np.arange(10.0)  # the thresholds, as magnitudes above Mc
 
@@ -49,8 +48,3 @@ def thresholds_reached(magnitudes: Floats, mc: float) -> Ints:
 def hourly_starts(start_us: int, end_us: int, hours: int = 1) -> Ints:
     """A start on every hour from `start_us`, for as long as its window ends by `end_us`."""
     return np.arange(start_us, end_us - hours * HOUR_US + 1, HOUR_US)
-
-
-def batches(starts_us: Ints) -> list[Ints]:
-    """Pieces small enough that their features stay in the processor's cache."""
-    return np.split(starts_us, np.arange(BATCH, len(starts_us), BATCH))
