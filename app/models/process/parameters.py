@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, model_validator
 Positive = Annotated[float, Field(gt=0, lt=1e9)]
 Bounded = Annotated[float, Field(ge=-20, le=20)]
 Exponent = Annotated[float, Field(gt=0, lt=3)]
+Share = Annotated[float, Field(ge=0, lt=1)]
 Rising = Annotated[tuple[Positive, ...], Field(min_length=2, max_length=64)]
 
 
@@ -55,6 +56,12 @@ class Settings(Frozen, frozen=True):
     # From about this size on, the network may raise and lower an event's productivity by less.
     cautious_size: Positive = 2.5
     least_corrections: tuple[Positive, Positive] = (0.9, 0.1)
+    # Where Mc is low, the network also reads the events this far above it as a catalog of their
+    # own. That gives these shares of the productivity at the ages below these hours.
+    coarse_up_to_mc: Bounded = 2.5
+    coarse_excess: Exponent = 1.5
+    coarse_shares: tuple[Share, Share, Share] = (0.0, 0.5, 0.5)
+    coarse_hours: Positive = 1.0
     largest_family: Annotated[float, Field(gt=0, le=1e5)] = 20_000.0
 
     @model_validator(mode="after")

@@ -10,7 +10,7 @@ import numpy as np
 
 from app.models.process import inputs
 from app.models.process.ages import BLOCK, block_sums
-from app.models.process.equations import SIZES, Equations, Traits, hats
+from app.models.process.equations import SIZES, Equations, Marks, Traits, hats
 from app.models.process.frequency import Frequencies
 from app.models.process.inputs import Inputs
 from app.models.process.kernels import nearest_kernels
@@ -18,7 +18,7 @@ from app.models.process.maps import shares_inside
 from app.models.process.neighbours import surroundings
 from app.seismology.area import Area
 from app.seismology.arrays import Floats, Ints, Singles
-from app.seismology.catalog import Catalog
+from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.distances import positions_km
 from app.seismology.splicing import Spliced, Unchanged
 
@@ -105,6 +105,10 @@ class SourceTable:
     ) -> None:
         self._equations, self._correct, self._area = equations, correct, area
         self.reader = Reader(equations, mc, for_network=correct is not None)
+        self._mc, self._coarse, settings = mc, None, equations.settings
+        if correct and mc <= settings.coarse_up_to_mc:
+            self._coarse = Reader(equations, mc + settings.coarse_excess)
+        self._larger = Spliced[Ints](np.empty(0, np.int64))  # the rows that it reads
         columns, numbers = equations.columns.normal + 1, np.empty(0)
         self._columns = [
             Spliced[Any](column)
@@ -137,13 +141,11 @@ class SourceTable:
 
     def _extend(self, catalog: Catalog, cuts: Floats) -> None:
         first, events = self._valid, catalog[self._valid :]
-        traits, read, survival = self.reader.read(catalog, cuts, first)
-        correction = np.zeros((1, self._equations.columns.corrections))
-        if self._correct and read:
-            correction = self._correct(read).astype(float)
-        marks = self._equations.marks(traits, correction)
+        marks, survival = self._marks(self.reader, catalog, cuts, first)
         if (cut := cuts[first : len(catalog)]).any():
             self._restore_small_events(marks.weights, cut, survival)
+        if self._coarse:
+            self._add_coarse_reading(self._coarse, marks.weights, catalog, cuts, survival)
         kernels = nearest_kernels(marks.width_km, marks.tail)
         inside = shares_inside(self._area, events.latitude, events.longitude, kernels)
         own = events.time_us, events.latitude, events.longitude, events.depth_km, events.magnitude
@@ -158,13 +160,44 @@ class SourceTable:
         )
         self._valid = len(catalog)
 
+    def _marks(
+        self, reader: Reader, catalog: Catalog, cuts: Floats, first: int
+    ) -> tuple[Marks, Floats]:
+        traits, read, survival = reader.read(catalog, cuts, first)
+        correction = np.zeros((1, self._equations.columns.corrections))
+        if self._correct and read:
+            correction = self._correct(read).astype(float)
+        return self._equations.marks(traits, correction), survival
+
+    def _add_coarse_reading(
+        self, reader: Reader, weights: Floats, catalog: Catalog, cuts: Floats, survival: Floats
+    ) -> None:
+        """Mix in what the larger events alone say. Small ones go missing just after a mainshock."""
+        settings, columns, first = self._equations.settings, self._equations.columns, self._valid
+        step = settings.coarse_excess
+        (new,) = np.nonzero(catalog.magnitude[first:] >= self._mc + step - MAGNITUDE_TOLERANCE)
+        earlier = int(self._larger.values.searchsorted(first))
+        self._larger.replace(Unchanged(earlier, 0), first + new)
+        coarse = np.zeros_like(weights)
+        if len(new):
+            rows = self._larger.values
+            cut = np.maximum(cuts[rows], step)
+            found = self._marks(reader, catalog[rows], cut - step, earlier)[0].weights
+            self._restore_small_events(found, cut[earlier:], survival[new])
+            coarse[new] = np.maximum(found, weights[new])  # too low is the worse error
+        is_young = np.array(settings.productivity_ages_hours) < settings.coarse_hours
+        shares = np.zeros(weights.shape[1])
+        shares[columns.productivity] = np.outer(is_young, settings.coarse_shares).ravel()
+        shares[columns.variance] = is_young * settings.coarse_shares[1]
+        weights += shares * (coarse - weights)
+
     def _restore_small_events(self, weights: Floats, cut: Floats, survival: Floats) -> None:
         """An event of a cut record was weighed as if Mc were the cut. Bring it to the region's."""
         columns, knots = self._equations.columns, self._equations.settings.detection_excess
         scale = 10 ** self.reader.frequencies.rarity(survival, cut)[:, None]
-        shifted = (
-            hats(np.subtract(knots, cut[:, None]), knots).transpose(0, 2, 1) * scale[..., None]
-        )
+        # The last size also stands for all larger events, so it moves only half as far.
+        places = knots - cut[:, None] * (1, 1, 0.5)
+        shifted = hats(places, knots).transpose(0, 2, 1) * scale[..., None]
         for part in columns.productivity, columns.background:
             by_size = weights[:, part].reshape(len(cut), -1, SIZES)
             weights[:, part] = (by_size @ shifted).reshape(len(cut), -1)

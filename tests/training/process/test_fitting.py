@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 import torch
 
+from app.models.process import Process
 from app.models.process.ages import contributions
 from app.models.process.equations import Equations, Past, Traits
 from app.models.process.tracker import observation
 from app.seismology.coverage import Coverage
 from app.seismology.windows import Window
 from tests.catalogs import APENNINES, START_US, simulated
-from tests.models.process.following import END_US, following, process, quiet, shaken
+from tests.models.process.following import END_US, process, quiet, shaken
 from training.process import Sample, fine_tune
 from training.process.fitting import Learner
 from training.process.gradients import summed_by_age
@@ -33,7 +34,13 @@ def test_training_works_with_the_numbers_that_are_served():
     )
     rates = equations.rates(past, 1.5, equations.background(past), 0 * hours, hours)
     expected = equations.expected(rates, torch.ones(1, rates.direct.shape[1], 1)).item()
-    forecast = following(stretch.catalog).forecast(Window(END_US, 24))
+    settings = learner.settings.model_copy(update={"coarse_shares": (0, 0, 0)})  # not trained on
+    alone = Process(
+        process().parameters.model_copy(update={"settings": settings}), process().network
+    )
+    tracker = alone.follow(APENNINES, 1.5, 0.1)
+    tracker.update(stretch.catalog)
+    forecast = tracker.forecast(Window(END_US, 24))
     assert expected == pytest.approx(forecast.expected(1.5), rel=1e-4)  # single precision
 
 
