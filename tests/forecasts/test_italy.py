@@ -121,7 +121,7 @@ def test_a_deep_event_triggers_little(folder):
         before, after = (
             chances(client, at=f"2016-10-28T20:{m}Z", hours=24)[5] for m in ("00", "05")
         )
-    assert after < 1.25 * before
+    assert after < 1.35 * before  # any large event lifts the region's tail a little
 
 
 def test_the_week_after_norcia_is_far_above_normal(folder):

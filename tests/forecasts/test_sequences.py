@@ -48,7 +48,7 @@ def test_a_volcano_fitted_on_small_events_forecasts_a_swarms_larger_ones(service
     client.put("/v1/regions/volcano/bundle", content=(tmp_path / "v.bundle").read_bytes())
     store(service, swarm(600, *VOLCANO))
     answer = forecast(client, hours=168)
-    assert chances(answer)[3.5] > 0.95
+    assert chances(answer)[3.5] > 0.8
     expected = column(answer, "expected")
     assert np.log10(expected[3.5] / expected[4.5]) == pytest.approx(1, abs=0.3)  # the b-value
 

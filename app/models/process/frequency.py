@@ -29,6 +29,7 @@ class Frequencies:
         self.no_counts = np.zeros((1, len(settings.magnitude_memories_hours), 2, self.bins))
         self._priors = (
             HOUR_US * np.array(settings.magnitude_memories_hours),
+            HOUR_US * settings.break_hours,
             np.array(settings.magnitude_prior_events),
             np.array(settings.magnitude_surprise),
             10 ** (-settings.prior_b_value * self.step),
@@ -60,6 +61,7 @@ def _replay(
     rows: Ints,
     step: float,
     memories_us: Floats,
+    break_us: float,
     prior_events: Floats,
     surprise: Floats,
     prior_share: float,
@@ -77,7 +79,8 @@ def _replay(
             top = int((excess + MAGNITUDE_TOLERANCE) / step)
             for memory in range(len(state)):
                 elapsed_us = time_us[event] - time_us[max(event - 1, 0)]
-                state[memory] *= math.exp(-elapsed_us / memories_us[memory])
+                fading = elapsed_us / memories_us[memory] + (elapsed_us / break_us) ** 2
+                state[memory] *= math.exp(-fading)
                 for k in range(math.ceil((cut - MAGNITUDE_TOLERANCE) / step), min(top + 1, bins)):
                     state[memory, 0, k] += weight
                     state[memory, 1, k] += weight * (k < top)

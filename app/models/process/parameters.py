@@ -45,6 +45,7 @@ class Settings(Frozen, frozen=True):
     magnitude_memories_hours: tuple[Positive, Positive, Positive] = (175_000.0, 9000.0, 700.0)
     magnitude_prior_events: tuple[Positive, Positive, Positive] = (40.0, 80.0, 100.0)
     magnitude_surprise: tuple[Positive, Positive, Positive] = (0.1, 0.4, 0.3)
+    break_hours: Positive = 26_000.0  # after so long with no event, the network is another one
     crowding_exponent: Annotated[float, Field(ge=0, le=1)] = 0.5
 
     neighbours: Annotated[int, Field(ge=1, le=65_536)] = 2048
