@@ -204,7 +204,7 @@ def test_lines_are_counted_across_batches(place, monkeypatch):
             "row 3: .* Excel has swapped their days and months",
         ),
         (PLAIN.replace("latitude", "north"), "--column latitude=north"),
-        ("time,lat,lon,ML,Mw\n", "the magnitude could be any of the columns 'ML', 'Mw'"),
+        ("time,lat,lon,ML,Mw\n", "the magnitude could be any of the columns 'Mw', 'ML'"),
         (PLAIN.replace("Forlì", '"Forlì'), "line 2: a quotation mark is never closed"),
         ("Local time,lat,lon,mag\n2016-08-24 03:36,42,13,3", "line 2: .* is local by its header"),
         (gzip.compress(PLAIN.encode())[:-20], "cannot be unpacked"),
