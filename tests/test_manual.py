@@ -96,10 +96,7 @@ def test_the_commands_run_as_written(page, demo, tmp_path):
         "CURL_HOME": str(folder),
         "QUAKECAST_DATA_DIR": str(tmp_path / "data"),
     }
-    if page.name not in (
-        "README.md",
-        "regions.md",
-    ):  # they start from nothing; the others need a region
+    if page.name not in ("README.md", "regions.md", "feeds.md"):  # they add regions of their own
         env["QUAKECAST_DATABASE_URL"] = f"sqlite:///{folder}/data/demo/quakecast.db"
 
     for command in filter(is_run, commands(page)):

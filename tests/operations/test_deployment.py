@@ -178,5 +178,5 @@ def test_the_train_profile_fits_a_bundle_that_the_api_activates(image, database,
     _, catalog, _, fitted = command = image.services["train"]["command"]
     content = b"".join(plain_csv(batched(simulated_events(bundle, days=400))))
     (image.folder / "catalogs" / catalog).write_bytes(content)
-    image.run("train", *json.loads(*steps("train", "ENTRYPOINT")), *command)
+    image.run("train", *json.loads(*steps("train", "ENTRYPOINT")), *command, "--steps", "2")
     assert "mine" in image.run("api", "quakecast", "activate", fitted, "--region", "mine")

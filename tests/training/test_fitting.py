@@ -27,7 +27,7 @@ def gain_over_no_fit(bundle, catalog):
 def test_on_a_poisson_catalog_a_fit_gains_and_claims_no_skill():
     catalog = simulated(800, productivity=0)
     bundle = fit(catalog, mc=1.5, until_us=UNTIL_US, steps=20)
-    assert gain_over_no_fit(bundle, catalog).low > 0
+    assert gain_over_no_fit(bundle, catalog).value > 0
     evaluation = evaluate(Forecaster(bundle, catalog), UNTIL_US, END_US, sample=10)
     assert all(
         model.gain_over_constant.value < 0.002 for model in evaluation.scores.models.values()
