@@ -96,6 +96,12 @@ class _Memory:
     def slot(self, name: str, is_present: bool = True) -> _Slot:
         return self.slots.setdefault((name, is_present), _Slot())
 
+    def give_way(self) -> None:
+        """Wait for whoever is using a region now, such as a request that is loading one."""
+        for slot in list(self.slots.values()):
+            with slot.lock:
+                pass
+
     def keep_only(self, names: Container[str]) -> None:
         for key in [key for key in list(self.slots) if key[0] not in names]:
             self.slots.pop(key, None)
@@ -196,14 +202,16 @@ def load_all(service: Service) -> None:
 @contextmanager
 def warming(service: Service) -> Iterator[None]:
     """Load every region in the background. One that is asked for sooner is loaded then."""
-    stopping = threading.Event()
+    stopping, memory = threading.Event(), service.state(_Memory)
 
     def warm() -> None:
         if stopping.wait(HEAD_START_S):
             return
         with suppress(QuakecastError):
+            memory.give_way()
             load_all(service)
             for name in registry.ready(service):
+                memory.give_way()
                 if not stopping.is_set():
                     with suppress(NotFound, NotReady), view(service, name) as region:
                         region.work_through(service.clock())

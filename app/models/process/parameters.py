@@ -84,8 +84,7 @@ class Parameters(Frozen, frozen=True):
     productivity: tuple[Positive, Positive, Positive] = (0.019, 0.016, 0.008)
     alpha: tuple[Exponent, Exponent, Exponent] = (0.65, 0.8, 0.93)  # per unit of size, base 10
     alpha_loss: Bounded = 0.23  # by the last age: a sequence's own events take over from its start
-    # Added to alpha from `cautious_size` on. The small events that would carry on a mainshock's
-    # sequence are not yet known, or were missed.
+    # Added to alpha from `cautious_size` on: mainshocks need not scale as small events do.
     alpha_gain: tuple[Bounded, Bounded, Bounded] = (0.12, 0.05, 0.03)
     alpha_gain_by_mc: tuple[Bounded, Bounded, Bounded] = (0.05, 0.1, 0.15)  # per unit below Mc 3
     c_hours: tuple[Positive, Positive, Positive] = (0.08, 0.06, 0.06)
