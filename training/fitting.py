@@ -1,6 +1,6 @@
 """From one region's catalog to a bundle."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,7 +24,7 @@ from app.seismology.times import DAY_US, HOUR_US, rounded_up, to_datetime, to_us
 from training.conversion import measure_conversion
 from training.counting import find_counting
 from training.evaluation.skill import evaluate, hourly_gain
-from training.process import Fitted, Sample, fine_tune
+from training.process import Fitted, Progress, Sample, fine_tune
 from training.rules.fitting import fit_rules
 from training.span import choose_span
 from training.stretch import Stretch
@@ -34,8 +34,6 @@ from training.tree.next_hour import fit_region_tree
 MIN_EVENTS = 200
 MIN_DAYS = 30
 HELD_OUT_SHARE = 0.25
-
-Progress = Callable[[str], None]
 
 
 def fit(

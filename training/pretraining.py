@@ -7,7 +7,6 @@ from app.models.manifest import Manifest, Pretraining
 from app.seismology.catalog import Catalog
 from app.seismology.times import to_datetime
 from training import process
-from training.fitting import Progress
 from training.rules.fitting import pretrain_rules
 from training.stretch import Stretch
 from training.tree.next_hour import pretrain_tree
@@ -21,7 +20,7 @@ def pretrain(
     credit: str = "",
     seed: int = 0,
     steps: int | None = None,
-    progress: Progress = lambda stage: None,
+    progress: process.Progress = lambda stage: None,
 ) -> Bundle:
     """The process, the rules and the tree, from every event of `catalogs`."""
     fitted = process.pretrain(catalogs, seed=seed, steps=steps, progress=progress)

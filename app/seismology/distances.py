@@ -23,6 +23,11 @@ def distance_km(
     return 2 * EARTH_RADIUS_KM * math.asin(math.sqrt(min(half, 1.0)))
 
 
+def rupture_km(magnitude: float) -> float:
+    """The surface rupture length of Wells and Coppersmith (1994)."""
+    return float(10 ** (0.69 * magnitude - 3.22))
+
+
 def positions_km(latitude: Floats, longitude: Floats) -> Floats:
     """Earth-centred coordinates, `(events, 3)`, for loops that compare many pairs.
 

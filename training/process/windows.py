@@ -13,6 +13,7 @@ from app.seismology.area import Circle
 from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import MAGNITUDE_TOLERANCE, Catalog
 from app.seismology.coverage import Coverage
+from app.seismology.distances import rupture_km
 from app.seismology.times import HOUR_US
 from training.process.samples import Sample, unrounded
 
@@ -133,8 +134,8 @@ class Drawer:
         found = []
         for row in rows[np.argsort(-odds)[:SEQUENCES]]:
             event = stretch.catalog[row : row + 1]
-            rupture_km = 10 ** (0.69 * event.magnitude[0] - 3.22)  # Wells and Coppersmith 1994
-            radius_km = min(2 * rupture_km + 2 ** max(stretch.mc, 2) * rng.uniform(1, 3), 1000)
+            scatter_km = 2 ** max(stretch.mc, 2) * rng.uniform(1, 3)
+            radius_km = min(2 * rupture_km(event.magnitude[0]) + scatter_km, 1000)
             circle = Circle(event.latitude[0], event.longitude[0], radius_km)
             is_urgent = np.arange(count) < URGENT_WINDOWS
             ages = np.where(

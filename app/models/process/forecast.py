@@ -18,7 +18,7 @@ from app.models.process.sources import Sources
 from app.seismology.area import Area, Circle
 from app.seismology.arrays import Floats, Ints
 from app.seismology.catalog import Catalog
-from app.seismology.distances import positions_km
+from app.seismology.distances import positions_km, rupture_km
 from app.seismology.grid import Grid
 from app.seismology.times import DAY_US, HOUR_US
 from app.seismology.windows import Window
@@ -189,8 +189,8 @@ class Forecast:
         if parts.sum() < DRIVER_SHARE:
             return None
         recent, top = sources[first:], int(parts.argmax())
-        # Two rupture lengths (Wells and Coppersmith 1994), and more than epicentres scatter.
-        radius_km = 2 * 10 ** (0.69 * recent.magnitude[top] - 3.22) + 10 * max(self.mc, 3)
+        # Two rupture lengths, and more than epicentres scatter.
+        radius_km = 2 * rupture_km(recent.magnitude[top]) + 10 * max(self.mc, 3)
         zone = Circle(recent.latitude[top], recent.longitude[top], radius_km)
         (rows,) = np.nonzero(zone.distances_km(recent.position_km) <= radius_km)
         days = (known.moment_us - recent.time_us[rows]) / DAY_US
